@@ -1,0 +1,3 @@
+"""The permission engine for coding agents."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Bash: parse a script, then evaluate it into actions."""

@@ -1,0 +1,15 @@
+"""The stated limits on size and nesting. A call past one of them is denied."""
+
+COMMAND_CHARS = 1_000_000
+NESTING = 48
+COMMANDS = 20_000  # simple commands evaluated, with loops unrolled
+WORDS = 100_000  # words made by expansion, over the whole call
+EXPANDED_CHARS = 8_000_000  # text made by expansion, over the whole call
+PATH_CHARS = 4_096
+WALKED_FILES = 100_000  # over the whole call; past it a search might reach anything
+POLICY_BYTES = 8_000_000
+EXTENDS_DEPTH = 16
+
+
+class LimitExceeded(Exception):
+    """The call is past a stated limit; the message says which."""

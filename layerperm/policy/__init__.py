@@ -1,0 +1,1 @@
+"""Policy files: validation, compilation, discovery, trust and matching."""
