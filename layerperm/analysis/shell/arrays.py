@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from layerperm.analysis.shell.expansions import ARITHMETIC, enclosed
 from layerperm.analysis.shell.scanner import METACHARACTERS
-from layerperm.analysis.shell.syntax import Bare, Expandable
+from layerperm.analysis.shell.syntax import Bare, Expandable, Parameter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,8 +48,14 @@ def _element(parser: Parser, start: int) -> Word:
     key, pos = subscript(parser, start) if parser.text[start] == "[" else (None, start)
     if key is None:
         return parser.required_word(start)
-    if any(isinstance(part, str) and ("$" in part or "`" in part) for part in key):
+    if any(_may_spell_substitution(part) for part in key):
         key.append(parser.unknown_part("the subscript", start, pos))  # bash expands it twice
     value = parser.word(pos, "value")
     rest: list[Part] = [value] if isinstance(value, str) else value.parts
     return Expandable([Bare("["), *key, Bare("]"), *rest], parser.written(start, parser.pos))
+
+
+def _may_spell_substitution(part: Part) -> bool:
+    if isinstance(part, Parameter):
+        return any(_may_spell_substitution(inner) for inner in part.operand)
+    return isinstance(part, str) and ("$" in part or "`" in part)

@@ -114,7 +114,7 @@ def enclosed(scanner: Scanner, pos: int, opener: str, quoting: str) -> tuple[lis
             pos = scanner.escaped(pos, parts)
         elif text[pos + 1] in "'\"":
             pos = rare_dollar(scanner, pos, parts, False)
-            if quoting != UNQUOTED and text[mark + 1] == "'" and _is_read_again(parts[-1], quoting):
+            if text[mark + 1] == "'" and (quoted or opener == "{") and _is_read_again(parts[-1], quoted):
                 parts.append(scanner.unknown_part("the $'...' string", mark, pos))
         else:
             pos = scanner.dollar(pos, parts, quoted)
@@ -123,9 +123,9 @@ def enclosed(scanner: Scanner, pos: int, opener: str, quoting: str) -> tuple[lis
         mark = pos
 
 
-def _is_read_again(decoded: Part, quoting: str) -> bool:
-    """Within double quotes bash decodes `$'..'` and then expands the result."""
-    marks = "$`'" if quoting == QUOTED_PATTERN else "$`'\"\\}]"
+def _is_read_again(decoded: Part, quoted: bool) -> bool:
+    """Anywhere within double quotes bash may decode `$'..'` and then expand the result."""
+    marks = "$`'\"}]\\" if quoted else "$`'\"}"
     return isinstance(decoded, str) and any(mark in decoded for mark in marks)
 
 

@@ -77,8 +77,8 @@ class Source:
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """The place of `text[start:end]` in the whole script."""
-        first = self.offset + self.in_raw(start)
-        return first, max(first, self.offset + self.in_raw(end - 1) + 1)
+        last = min(self.offset + self.in_raw(end - 1) + 1, len(self.whole.text))
+        return min(self.offset + self.in_raw(start), last), last
 
     def describe(self, subject: str, pos: int, problem: str) -> str:
         from layerperm.analysis.shell.lines import line_number
