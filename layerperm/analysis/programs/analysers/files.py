@@ -1,0 +1,23 @@
+"""What the facts of chmod and rsync cannot say."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from layerperm.analysis.programs.invocation import Invocation
+
+
+def chmod(use: Invocation) -> None:
+    """A mode such as `-x` or `-644` looks like an option, and then every operand is a path."""
+    if use.unlisted or any(name[1:].isdigit() for name, _ in use.options):
+        use.change(operands=[(("write",), "*")])
+
+
+def rsync(use: Invocation) -> None:
+    """Mirroring a folder's contents can empty the destination itself."""
+    if not use.has("--delete") or use.has("-n", "--exclude", "--exclude-from", "-f") or not use.operands:
+        return
+    *sources, destination = use.operands
+    if ":" not in destination and any(source.endswith(("/", "/.")) or source == "." for source in sources):
+        use.change(recursive=True)
+        use.apply("delete", destination)
