@@ -5,6 +5,7 @@ NESTING = 48
 COMMANDS = 20_000  # simple commands evaluated, with loops unrolled
 WORDS = 100_000  # words made by expansion, over the whole call
 EXPANDED_CHARS = 8_000_000  # text made by expansion, over the whole call
+VARIABLES = 2_000
 PATH_CHARS = 4_096
 WALKED_FILES = 100_000  # over the whole call; past it a search might reach anything
 POLICY_BYTES = 8_000_000

@@ -86,6 +86,12 @@ CATALOGUE: dict[str, tuple[int, Risk, str, str]] = {
         "has an unknown word where a dangerous option could stand",
         "Write the arguments out, or put `--` before the variable.",
     ),
+    "hidden-code": (
+        DOUBT,
+        "write",
+        "lets bash run text that is not known as code",
+        "Put the value itself in the command.",
+    ),
     "confirm": (DOUBT, "read_only", "is for the user to confirm", ""),
     "environment": (NOTE, "write", "sets a variable that changes what runs", "Run it without the variable."),
 }

@@ -1,0 +1,68 @@
+"""Database clients: where their commands come from, and what they connect to."""
+
+from __future__ import annotations
+
+from layerperm.analysis.programs.effects import run_code
+from layerperm.analysis.values import Unknown, outline
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from layerperm.analysis.programs.invocation import Invocation
+
+_REDIS_QUERIES = frozenset(
+    """bitcount dbsize echo exists get getrange hexists hget hgetall hkeys hlen hmget hscan hvals info keys
+    lastsave lindex llen lrange mget ping pttl randomkey role scan scard sismember smembers sscan strlen time
+    ttl type xinfo xlen xpending xrange xrevrange zcard zcount zrange zrangebyscore zrank zrevrange zscan
+    zscore""".split()  # noqa: SIM905
+)
+
+
+def sqlite(use: Invocation) -> None:
+    """The database file is written if the SQL changes anything."""
+    start = len(use.shell.call.actions)
+    database, *statements = use.operands or [""]
+    use.operands = []
+    for code in (*use.values("-cmd"), *statements):
+        run_code(use, code)
+    use.has_code = bool(statements)
+    if not statements and use.stdin and not use.stdin.file:
+        run_code(use, use.stdin.text())
+    if outline(database).startswith("file:"):
+        plain = not isinstance(database, Unknown) and "%" not in database and "//" not in database[:7]
+        database = database[len("file:") :].partition("?")[0] if plain else Unknown(database)
+    if database not in ("", ":memory:"):
+        use.apply("read", database)
+        unseen = any(action.kind == "opaque" for action in use.shell.call.actions[start:])
+        from_file = not statements and use.stdin and use.stdin.file
+        changes = unseen or from_file or use.action.risk != "read_only" or use.facts["risk"] != "read_only"
+        if changes and not use.has("-readonly"):
+            use.apply("write", database)
+
+
+def session(use: Invocation) -> None:
+    """Each `-c` is sent alone, so a quote that one leaves open does not reach the next."""
+    for role, code in use.roles:
+        if role == "code":
+            run_code(use, code)
+    use.roles = [(role, value) for role, value in use.roles if role != "code"]
+    if use.name == "psql":
+        if not use.has_code and any(not each.startswith("ON_ERROR_STOP=") for each in use.values("-v")):
+            use.opaque("sets a variable that may stand for any SQL")
+        for connection in (*use.operands[:1], *use.values("-d")):
+            for setting in outline(connection).replace("?", " ").replace("&", " ").split():
+                if setting.startswith(("host=", "hostaddr=")) and "=/" not in setting:
+                    use.apply("host", setting.partition("=")[2])
+
+
+def redis(use: Invocation) -> None:
+    if use.operands:
+        commands = [outline(use.operands[0])]
+    else:
+        commands = [line.split()[0] for line in outline(use.stdin_text() or "").splitlines() if line.split()]
+    names = {command.lower() for command in commands}
+    if names & {"flushall", "flushdb"}:
+        use.flag("dropped-data")
+    elif "shutdown" in names:
+        use.flag("stop")
+    elif _REDIS_QUERIES.issuperset(names) and (names or use.has("--scan")):
+        use.change(risk="read_only", query="*")

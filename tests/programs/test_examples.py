@@ -1,0 +1,70 @@
+"""Each example in the program facts yields exactly the actions that it lists."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from layerperm.analysis.programs.catalogue import TOPICS, programs
+from layerperm.analysis.programs.schema import read_topics
+from layerperm.analysis.scope import Scope
+from layerperm.analysis.tools import analyse
+
+TABLES = {
+    (path.stem, names): program
+    for path in sorted(Path(TOPICS).glob("*.toml"))
+    for names, program in read_topics([path]).items()
+}
+
+
+def examples_of(program):
+    yield from program.examples.items()
+    for subcommand in program.sub.values():
+        yield from examples_of(subcommand)
+
+
+EXAMPLES = [
+    pytest.param(line, expected, id=f"{topic}: {line}")
+    for (topic, _), program in TABLES.items()
+    for line, expected in examples_of(program)
+]
+
+
+def describe(call, project):
+    """The actions of a call in the notation of the examples."""
+    found = set()
+    for action in call.actions:
+        found |= {f"!{finding.name}" for finding in action.findings}
+        if action.target:
+            path = action.target.path
+            inside = path == project or path.startswith(project + "/")
+            found.add(f"{action.kind} {os.path.relpath(path, project) if inside else path or '?'}")
+        elif action.kind == "fetch":
+            found.add(f"fetch {action.host}".replace("\0", "?"))
+        elif action.kind == "opaque":
+            found.add("opaque")
+        elif action.risk != "read_only":
+            found.add(f"run {action.command.name or '?'}")
+    return found
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return str(tmp_path_factory.mktemp("project").resolve())
+
+
+@pytest.mark.parametrize(("line", "expected"), EXAMPLES)
+def test_example(line, expected, project):
+    call = analyse("Bash", {"command": line}, project, Scope(project, "/home/dev"))
+    assert describe(call, project) == set(expected)
+
+
+def test_every_table_has_examples():
+    bare = [
+        key for key, program in TABLES.items() if not key[1].startswith("_") and not any(examples_of(program))
+    ]
+    assert not bare
+
+
+def test_at_least_400_programs_are_described():
+    assert len([entry for entry in programs().values() if not isinstance(entry, str)]) >= 400
