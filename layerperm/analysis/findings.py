@@ -15,7 +15,7 @@ CATALOGUE: dict[str, tuple[int, Risk, str, str]] = {
     "wipe": (RUIN, "destructive", "wipes a vital folder", "Name the files or the subfolder that you mean."),
     "disk": (RUIN, "destructive", "formats or overwrites a disk", _ASK_USER),
     "halt": (RUIN, "destructive", "halts or restarts the machine", _ASK_USER),
-    "fork-bomb": (RUIN, "destructive", "starts copies of itself without end", ""),
+    "fork-bomb": (RUIN, "destructive", "starts copies of itself without end", "Use a loop with a bound."),
     "limit": (RUIN, "write", "is past a size limit", "Split the work into smaller calls."),
     "tamper": (RUIN, "destructive", "changes layerperm's own policy or state", _ASK_USER),
     "protected": (

@@ -120,10 +120,12 @@ class Tree(Target):
                 name = entry.name
                 relative, real = f"{below}/{name}", f"{folder}/{name}"
                 is_folder = entry.is_dir(follow_symlinks=False)
-                if not reach.ignored and (name == ".git" or _is_ignored(ignores, real, name, is_folder)):
-                    # A filter that names a file brings it back.
-                    if is_folder or not any(_might_include(glob, name) for glob in reach.includes):
-                        continue
+                skipped = not reach.ignored and (
+                    name == ".git" or _is_ignored(ignores, real, name, is_folder)
+                )
+                # A filter that names a file or folder brings it back, as `rg -g '*'` does.
+                if skipped and not any(_might_include(glob, name) for glob in reach.includes):
+                    continue
                 if reach.follows and entry.is_symlink():
                     real = os.path.realpath(real)
                     is_folder = os.path.isdir(real)

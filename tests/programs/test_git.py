@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-
 from layerperm.analysis.scope import Scope
 from layerperm.analysis.tools import analyse
 from tests.programs.test_examples import describe

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
+from layerperm import limits
 from layerperm.analysis.programs import paths
-from layerperm.analysis.secrets import is_secret_variable
+from layerperm.analysis.secrets import is_secret_file, is_secret_variable
 from layerperm.analysis.shell.streams import Stream, flag_origin
-from layerperm.analysis.values import PIPE, Unknown, after, join_words, outline
+from layerperm.analysis.values import NUMBER, PIPE, WORD, Unknown, after, join_words, outline, unknown
 from layerperm.model import HOLE
 
 TYPE_CHECKING = False
@@ -19,6 +22,9 @@ _SILENT_ROLES = frozenset(("text", "pattern", "include", "exclude", "exclude-fol
 #: An option with only such roles, slipped in through an unknown word, does no harm.
 _HARMLESS_ROLES = _SILENT_ROLES | {"read", "stat", "list", "pattern-file", "revision"}
 _INTERPRETED = ("python", "shell", "other")
+_INPUT = ("-", "/dev/stdin")
+#: Asking one of these is a query even if the command names it. Any other host learns what it is asked.
+_USUAL_HOSTS = ("localhost", "127.0.0.1", "::1", "github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
 _modules: dict[str, ModuleType] = {}
 
 
@@ -65,6 +71,8 @@ def record(use: Invocation) -> None:
                     roles += [(name, value) for name in (names[:1] if _is_remote(value) else names[1:])]
             else:
                 roles += [(name, value) for name in names for value in values]
+        if use.late and not use.subcommands and not rest and "style" not in facts:
+            _add_late_operands(use, roles)
     if "default" in facts and not (facts.get("piped") and use.stdin):
         _add_default(use, roles)
     if roles:
@@ -113,6 +121,24 @@ def _record_unknown_words(use: Invocation, facts: Facts) -> None:
                 use.apply("read", word)
 
 
+def _add_late_operands(use: Invocation, roles: list[tuple[str, str]]) -> None:
+    """BSD's programs stop reading options at the first operand, so `head a -n .env` shows `.env`."""
+    for names, repeat in use.facts.get("operands", ()):
+        if repeat == "*" and names[0] in ("read", "write", "delete"):
+            for word in use.late:
+                if _may_name_a_file(use, word):
+                    roles += [(name, word) for name in names]
+
+
+def _may_name_a_file(use: Invocation, word: str) -> bool:
+    if isinstance(word, Unknown):
+        return word.shape not in (NUMBER, WORD)
+    if len(word) > limits.PATH_CHARS:
+        return False
+    home = use.shell.call.scope.home
+    return any(os.path.isfile(each.real) or is_secret_file(each.real, home) for each in use.locate(word))
+
+
 def _add_default(use: Invocation, roles: list[tuple[str, str]]) -> None:
     expected = [names for names, _ in use.facts.get("operands", ()) if names[0] in paths.ROLES]
     if expected:
@@ -133,10 +159,18 @@ def _apply_roles(use: Invocation, roles: list[tuple[str, str]]) -> None:
             paths.record(use, role, value, roles)
         elif role == "code":
             code.append(value)
+        elif role == "code-file" and value in _INPUT:
+            code.append(use.stdin.text() if use.stdin else unknown(value))
         elif role not in _SILENT_ROLES:
+            if role == "shell":
+                # The program may add arguments of its own, with which even `tee` does harm.
+                use.raise_risk("write")
             apply_role(use, role, value)
-    if code:
-        run_code(use, code[0] if len(code) == 1 else join_words(code, "\n"))
+    # Each piece of SQL is sent alone, so a quote that one leaves open does not reach the next.
+    if len(code) > 1 and use.facts.get("language") != "sql":
+        code = [join_words(code, "\n")]
+    for piece in code:
+        run_code(use, piece)
 
 
 def apply_role(use: Invocation, role: str, value: str) -> None:
@@ -168,8 +202,7 @@ def apply_role(use: Invocation, role: str, value: str) -> None:
     elif role == "changes":
         use.raise_risk("write", value)
     elif role == "import":
-        if use.exists(f"{value}.py") or use.exists(f"{value}/__init__.py") or use.exists(f"{value}.pyc"):
-            use.raise_risk("write", f"imports the project's own {value}")
+        _module("programs.analysers.python").check_import(use, value)
     elif role == "opaque":
         use.opaque("has an argument that hides what it does")
     elif role == "mention":
@@ -192,7 +225,10 @@ def _fetch(use: Invocation, address: str) -> None:
         paths.record(use, "read", path if plain else Unknown(address), ())
         return
     use.fetches = True
-    use.shell.call.fetch(host_of(text), use, use.action.span, query="query" in use.facts)
+    host = host_of(text)
+    usual = use.facts.get("query")
+    query = usual is not None and (host in _USUAL_HOSTS or f".{host}".endswith(f".{usual}"))
+    use.shell.call.fetch(host, use, use.action.span, query)
 
 
 def _run_the_rest(use: Invocation, role: str, words: list[str]) -> None:
@@ -205,7 +241,7 @@ def _run_the_rest(use: Invocation, role: str, words: list[str]) -> None:
     elif role == "remote-shell":
         use.has_code = True
         use.run_shell(join_words(words), True, use.state.elsewhere())
-    elif words[0] not in ("-", "/dev/stdin"):
+    elif words[0] not in _INPUT:
         run_script(use, words[0], words[1:])
 
 
@@ -254,13 +290,22 @@ def run_code(use: Invocation, code: str) -> None:
         use.mention(code)
         paths.check_mention(use, code)
         return
+    if language == "python":
+        apply_role(use, "import", "")  # Python imports some of its own modules unasked
     for role, value in _module(f"languages.{language}").effects(code):
         if role == "opaque":
             use.opaque(value)
             paths.check_mention(use, code)
+        elif role == "shell":
+            # The code may feed the command whatever it likes.
+            fed, use.stdin = use.stdin, Stream(content=unknown("?", sources=[use]))
+            use.run_shell(value)
+            use.stdin = fed
         else:
             if role == "delete":
                 use.flag("delete")
+            if language == "python" and role in paths.ROLES and (value == "~" or value.startswith("~/")):
+                value = use.shell.call.scope.home + value[1:]
             apply_role(use, role, value)
 
 

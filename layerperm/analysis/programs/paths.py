@@ -46,9 +46,9 @@ class Entry(str):
 
 def record(use: Invocation, role: str, value: str, roles: Roles) -> None:
     """Record one path. `roles` are all those of the command, which may narrow or feed this one."""
-    if value in STREAMS or (role in _READS and (value == "-" or value in _SOURCES)) or not value:
-        if role != "delete" and role != "move":
-            return
+    is_no_file = value in STREAMS or (role in _READS and (value == "-" or value in _SOURCES)) or not value
+    if is_no_file and role != "delete" and role != "move":
+        return
     if type(value) is Unknown and value.shape == PIPE:
         return
     if use.state.remote:
@@ -83,12 +83,13 @@ def reach_of(use: Invocation, roles: Roles) -> Reach:
             folders.append(value)
     facts = use.facts
     return Reach(
-        includes,
+        includes or facts.get("only", ()),
         excludes,
         folders,
         facts.get("hidden", True),
         facts.get("ignored", True),
         facts.get("follows", False),
+        narrowed="only" in facts,
     )
 
 
@@ -249,11 +250,21 @@ def work_in_folder(use: Invocation) -> None:
             call.read(folder, use, use.action.span, shown=False)
 
 
+def _grants(use: Invocation) -> bool:
+    return use.facts.get("finding") in ("tamper", "protected")
+
+
 def check_mention(use: Invocation, word: str) -> None:
     """A program that is handed a secret or layerperm's own files may do anything with them."""
     scope = use.shell.call.scope
     if use.state.remote or type(word) is Unknown:
         return
+    if word.rpartition("/")[2].partition("@")[0] == "layerperm" and word in use.words[1:-1]:
+        after = use.words[use.words.index(word, 1) + 1 :]
+        if after[0] in use.imagine(["layerperm"]).facts["sub"] and _grants(
+            use.imagine(["layerperm", *after])
+        ):
+            use.flag("protected", f"might run layerperm {after[0]}")
     if "layerperm" in word or ".claude/settings" in word:
         for target in use.paths_in([word]):
             real = target.real.lower()

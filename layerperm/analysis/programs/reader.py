@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 _SUPPLIED_BY = {"pattern": ("pattern", "pattern-file"), "code": ("code", "code-file"), "into": ("into",)}
 
 
+def _lowers(change: Facts | None) -> bool:
+    return change is not None and (change.get("risk") == "read_only" or change.get("prints") is False)
+
+
 class Arguments:
     """What the reader made of a program's words."""
 
@@ -35,6 +39,8 @@ class Arguments:
     separator: int | None = None
     loose = False
     inert = False
+    #: The plain values of options that came after an operand, where BSD's programs see more operands.
+    late: tuple[str, ...] = ()
     #: The changes that applied, and among them those that set a risk or finding.
     changes: tuple[tuple[str, Facts], ...] = ()
 
@@ -129,11 +135,19 @@ class Arguments:
             option = table.get(name)
             if option is None and style == "gnu":
                 longer = {entry[0]: entry for spelling, entry in table.items() if spelling.startswith(name)}
-                if len(longer) == 1:
+                plain = all(not each[3] and each[1] in ((), ("text",)) for each in longer.values())
+                # An unlisted flag may look like a shortened option, and must not swallow the next word.
+                guessed = not equals and facts.get("other_options") == "harmless"
+                if len(longer) == 1 and not (plain and guessed):
                     (option,) = longer.values()
-                elif longer:
+                    self.unsure = self.unsure or (
+                        guessed and self._swallows_an_option(option, words, position)
+                    )
+                elif not plain:
                     self.unsure = True
             if option is None:
+                if name.startswith("--no-") and (undone := table.get("--" + name[len("--no-") :])):
+                    self.unsure = self.unsure or _lowers(undone[3])
                 return self._unlisted(text, position)
             return self._take(option, after(word, len(name) + 1) if equals else None, words, position)
         if text[1:].isdigit() and f"-{text[1]}" not in table:
@@ -153,6 +167,10 @@ class Arguments:
                 self._take(option, None, words, position)
         return position
 
+    @staticmethod
+    def _swallows_an_option(option: Option, words: Sequence[str], position: int) -> bool:
+        return bool(option[1]) and not option[2] and position < len(words) and words[position][:1] == "-"
+
     def _unlisted(self, text: str, position: int) -> int:
         self.unlisted += (text,)
         self.unsure = self.unsure or self.facts.get("other_options") != "harmless"
@@ -161,11 +179,18 @@ class Arguments:
 
     def _take(self, option: Option, attached: str | None, words: Sequence[str], position: int) -> int:
         name, roles, only_attached, change = option
+        if self.unlisted and position > 1 and _lowers(change):
+            # After an unlisted option, `--dry-run` may be only that option's value.
+            before = words[position - 2]
+            takes_value = before in self.unlisted and before[:2] == "--" and "=" not in before
+            self.unsure = self.unsure or (takes_value and "risk" in change)
         values = [] if attached is None else [attached]
         if not only_attached and len(values) < len(roles):
             taken = words[position : position + len(roles) - len(values)]
             position += len(taken)
             values += taken
+            if self.operands and roles[0] in ("text", "stat"):
+                self.late += tuple(taken)
         self.options.append((name, values[0] if values else ""))
         for role, value in zip(roles, values, strict=False):
             if type(value) is Unknown and value.splits and value.may_be_option:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
 
 from layerperm.analysis.findings import CATALOGUE
 
@@ -18,15 +18,35 @@ ROLES = frozenset(
     script variable mention opaque""".split()  # noqa: SIM905
 )
 _TAKES_THE_REST = {"command", "remote-command", "remote-shell", "script"}
-_FROM_PARENT = ("risk", "style", "inert", "folder")
+_FROM_PARENT = ("risk", "style", "folder")
+#: After a subcommand `-v` may mean verbose, and `help` may be the name of what is deleted.
+_HELP = ("--help", "-help", "-h")
+_BUILT_IN = "built in"
 _OPTION_KEYS = {"flags", "options", "switches"}
 
 
 def _known_roles(text: str) -> str:
-    for role in text.rstrip("*?").replace("+", " ").split() or [""]:
+    for role in text.split("+"):
         if role not in ROLES:
             raise ValueError(f"{role!r} is not a role; the roles are {', '.join(sorted(ROLES))}")
     return text
+
+
+def _operand_roles(text: str) -> str:
+    _known_roles(text[:-1] if text.endswith(("*", "?")) else text)
+    return text
+
+
+def _option_roles(text: str) -> str:
+    for roles in text.removesuffix("?").split(" "):
+        _known_roles(roles)
+    return text
+
+
+def _built_in_only(name: str, info: ValidationInfo) -> str:
+    if info.context != _BUILT_IN:
+        raise ValueError("only a built-in program can have an analyser; remove this key")
+    return name
 
 
 def _known_finding(name: str) -> str:
@@ -36,6 +56,8 @@ def _known_finding(name: str) -> str:
 
 
 Roles = Annotated[str, AfterValidator(_known_roles)]
+OperandRoles = Annotated[str, AfterValidator(_operand_roles)]
+OptionRoles = Annotated[str, AfterValidator(_option_roles)]
 
 
 class Change(BaseModel):
@@ -47,10 +69,11 @@ class Change(BaseModel):
     finding: Annotated[str, AfterValidator(_known_finding)] | None = None
     does: str | None = None
     hint: str | None = None
-    operands: list[Roles] | None = None
+    operands: list[OperandRoles] | None = None
     default: str | None = None
     query: str | None = None
     recursive: bool | None = None
+    only: list[str] | None = None
     hidden: bool | None = None
     ignored: bool | None = None
     follows: bool | None = None
@@ -60,7 +83,7 @@ class Change(BaseModel):
 
 
 class Switch(Change):
-    value: Roles | None = None
+    value: OptionRoles | None = None
 
 
 class Program(Change):
@@ -69,7 +92,7 @@ class Program(Change):
     aliases: list[str] = []
     like: str | None = None
     flags: list[str] = []
-    options: dict[str, Roles] = {}
+    options: dict[str, OptionRoles] = {}
     switches: dict[str, Switch] = {}
     values: dict[str, Change] = {}
     bare: Change | None = None
@@ -82,7 +105,7 @@ class Program(Change):
     inert: list[str] | None = None
     folder: bool | None = None
     language: Literal["sed", "awk", "jq", "sql", "python", "shell", "other"] | None = None
-    analyser: str | None = None
+    analyser: Annotated[str, AfterValidator(_built_in_only)] | None = None
     examples: dict[str, list[str]] = {}
 
 
@@ -98,7 +121,7 @@ def read_topics(paths: Iterable[Path]) -> dict[str, Program]:
                 if names in programs:
                     raise ValueError(f"{names} is described twice")
                 try:
-                    programs[names] = Program.model_validate(table)
+                    programs[names] = Program.model_validate(table, context=_BUILT_IN)
                 except ValidationError as error:
                     raise ValueError(f"[{names}] {error}") from None
         except ValueError as error:
@@ -109,7 +132,10 @@ def read_topics(paths: Iterable[Path]) -> dict[str, Program]:
 def compile_programs(programs: Mapping[str, Program]) -> dict[str, bytes | str]:
     """Each name with its marshalled facts, or with the name that it is an alias of."""
     tables = {names: program.model_dump(exclude_unset=True) for names, program in programs.items()}
-    return _compile_level(tables, {}, {}, tables)
+    try:
+        return _compile_level(tables, {}, {}, tables)
+    except RecursionError:
+        raise ValueError("a subcommand is `like` a command above it, without end") from None
 
 
 def _compile_level(
@@ -128,15 +154,17 @@ def _compile_level(
     return level
 
 
-def _with_likeness(table: Facts, root: dict[str, Facts]) -> Facts:
+def _with_likeness(table: Facts, root: dict[str, Facts], seen: tuple[str, ...] = ()) -> Facts:
     if "like" not in table:
         return table
+    if table["like"] in seen:
+        raise ValueError(f"like = {table['like']!r} leads back to itself")
     model: Facts = {"sub": root}
     for step in table["like"].split("."):
         found = [entry for names, entry in model.get("sub", {}).items() if step in names.split()]
         if not found:
             raise ValueError(f"like = {table['like']!r} names no program")
-        model = _with_likeness(found[0], root)
+        model = _with_likeness(found[0], root, (*seen, table["like"]))
     # Kept apart so that this table's spellings replace the model's, however they are grouped.
     merged = {key: value for key, value in model.items() if key not in _OPTION_KEYS} | table
     merged["models"] = [*model.get("models", ()), model]
@@ -148,6 +176,8 @@ def _with_likeness(table: Facts, root: dict[str, Facts]) -> Facts:
 def _compile(table: Facts, parent: Facts, inherited: Facts, root: dict[str, Facts]) -> Facts:
     left_out = _OPTION_KEYS | {"aliases", "like", "models", "examples", "sub", "values", "bare"}
     facts = {key: parent[key] for key in _FROM_PARENT if key in parent}
+    if "inert" in parent:
+        facts["inert"] = [line for line in parent["inert"] if line in _HELP]
     facts |= _change({key: value for key, value in table.items() if key not in left_out})
     facts.setdefault("risk", "write")
     options = dict(inherited)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from layerperm.analysis.programs.effects import run_code
-from layerperm.analysis.values import Unknown, outline
+from layerperm.analysis.values import Unknown, join_words, outline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ _REDIS_QUERIES = frozenset(
     ttl type xinfo xlen xpending xrange xrevrange zcard zcount zrange zrangebyscore zrank zrevrange zscan
     zscore""".split()  # noqa: SIM905
 )
+_PLAIN_SETTINGS = ("host", "port", "dbname", "user", "password", "sslmode", "connect_timeout")
 
 
 def sqlite(use: Invocation) -> None:
@@ -39,19 +40,26 @@ def sqlite(use: Invocation) -> None:
             use.apply("write", database)
 
 
-def session(use: Invocation) -> None:
-    """Each `-c` is sent alone, so a quote that one leaves open does not reach the next."""
-    for role, code in use.roles:
-        if role == "code":
-            run_code(use, code)
-    use.roles = [(role, value) for role, value in use.roles if role != "code"]
-    if use.name == "psql":
-        if not use.has_code and any(not each.startswith("ON_ERROR_STOP=") for each in use.values("-v")):
-            use.opaque("sets a variable that may stand for any SQL")
-        for connection in (*use.operands[:1], *use.values("-d")):
-            for setting in outline(connection).replace("?", " ").replace("&", " ").split():
-                if setting.startswith(("host=", "hostaddr=")) and "=/" not in setting:
-                    use.apply("host", setting.partition("=")[2])
+def mysql(use: Invocation) -> None:
+    """It sends all of its `-e` values as one text."""
+    if len(statements := use.values("-e")) > 1:
+        use.apply("code", join_words(statements))
+
+
+def psql(use: Invocation) -> None:
+    """Its variables, and the settings in a connection string."""
+    if any(not each.startswith("ON_ERROR_STOP=") for each in use.values("-v")):
+        use.opaque("sets a variable that may stand for any SQL")
+    for connection in (*use.operands[:1], *use.values("-d")):
+        text = outline(connection)
+        settings = text.partition("?")[2].split("&") if "://" in text else text.split()
+        for name, equals, value in (setting.partition("=") for setting in settings):
+            if name in ("host", "hostaddr") and value and value[0] != "/":
+                use.apply("host", value)
+            elif equals and (name not in _PLAIN_SETTINGS or not value):
+                use.opaque(f"has the connection setting {name}, which is not known")
+    # A folder in place of a host holds a socket on this machine.
+    use.roles = [(role, value) for role, value in use.roles if role != "host" or value[:1] != "/"]
 
 
 def redis(use: Invocation) -> None:

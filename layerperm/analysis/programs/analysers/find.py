@@ -201,7 +201,7 @@ class _Expression:
         if not operands or type(operands[0]) is Unknown or "\\" in operands[0] or "[:" in operands[0]:
             return None
         if name == "-type" and (operands[0] == "d" or (operands[0] == "f" and is_folder)):
-            return is_folder == (operands[0] == "d")
+            return bool(is_folder == (operands[0] == "d"))
         if name.replace("-i", "-") in ("-name", "-path", "-wholename"):
             text = path.rpartition("/")[2] if name in ("-name", "-iname") else path
             return (

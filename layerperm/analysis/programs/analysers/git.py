@@ -16,6 +16,11 @@ _FOREIGN = "uses a repository whose settings may run code"
 _PATH_ROLES = ("revision", "read", "list", "stat", "write")
 _MOVES_BRANCH = ("commit", "merge", "reset", "cherry-pick", "revert", "am", "pull", "filter-branch")
 _REMOTE_COMMANDS = ("fetch", "pull", "push", "clone", "ls-remote", "remote", "submodule", "archive")
+_FORMAT_KINDS = ("", "format:", "tformat:")
+_CHOOSES_COMMITS = frozenset(
+    """--format -n --skip --since --until --author --grep --all --reverse --follow --first-parent --merges
+    --no-merges --diff-filter -S -G -i""".split()  # noqa: SIM905
+)
 
 
 def analyse(use: Invocation) -> None:
@@ -223,9 +228,14 @@ def _grep(use: Invocation) -> None:
 
 
 def _log(use: Invocation) -> None:
-    """`-L RANGE:FILE` prints lines of the file."""
+    """`-L RANGE:FILE` prints lines of the file, and `--format=%H` only revisions."""
     for lines in use.values("-L"):
         use.apply("read", lines if isinstance(lines, Unknown) else lines.rpartition(":")[2])
+    formats = use.values("--format")
+    if formats and formats[-1].rpartition(":")[2] in ("%H", "%h") and use.subcommands == ("log",):
+        others = [name for name, _ in use.options[use.global_options :] if not name[1:].isdigit()]
+        if _CHOOSES_COMMITS.issuperset([*others, *use.unlisted]) and formats[-1][:-2] in _FORMAT_KINDS:
+            use.change(output="word")
 
 
 def _rev_parse(use: Invocation) -> None:

@@ -45,6 +45,9 @@ def _push(use: Invocation) -> None:
         source, colon, destination = refspec.removeprefix("+").rpartition(":")
         if colon:
             branches += _branches(destination)
+            if destination.startswith(("heads/", "tags/")):
+                # Where the remote has no such ref, git makes a branch of the whole name.
+                branches += _branches(f"refs/heads/{destination}")
         else:
             names = repository.checked_out() if destination in ("HEAD", "@") else _branches(destination)
             branches += names

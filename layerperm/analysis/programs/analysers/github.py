@@ -20,6 +20,28 @@ def analyse(use: Invocation) -> None:
         Repository(use).check_out(HOLE)
     if "query" in use.facts:
         _check_hosts(use)
+        if use.has("-q") and use.has("--json") and _prints_numbers(use):
+            use.change(output="word")
+
+
+def _prints_numbers(use: Invocation) -> bool:
+    """`--json number --jq '.[0].number'`: steps that only pick, the last of them a numeric field."""
+    program = use.values("-q")[-1]
+    steps = [step.strip() for step in outline(program).split("|")]
+    return (
+        steps[-1].endswith((".number", ".databaseId"))
+        and not use.has("-t")
+        and all(_is_path(step) or _is_selection(step) for step in steps)
+    )
+
+
+def _is_path(step: str) -> bool:
+    return step.startswith(".") and all(sign.isalnum() or sign in ".[]" for sign in step)
+
+
+def _is_selection(step: str) -> bool:
+    inside = step.removeprefix("select(")
+    return inside != step and inside.find(")") == len(inside) - 1 and not set("(#\\\0") & set(inside)
 
 
 def _check_hosts(use: Invocation) -> None:
@@ -44,7 +66,7 @@ def _api(use: Invocation) -> None:
     has_body = use.has("-f", "-F", "--input", "--form")
     method = [*use.values("-X")[-1:], "POST" if has_body else "GET"][0].upper()
     overridden = any("method" in name.lower() or HOLE in name for name in _header_names(use))
-    if use.operands == ["graphql"] and method in ("GET", "POST") and not overridden:
+    if use.operands in (["graphql"], ["/graphql"]) and method in ("GET", "POST") and not overridden:
         if not _only_queries(use):
             use.raise_risk("write", "may run a GraphQL mutation")
     elif method == "DELETE":

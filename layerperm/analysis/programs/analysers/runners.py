@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
+
 from layerperm.analysis.values import Unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from layerperm.analysis.programs.invocation import Invocation
 
 #: Packages whose program has another name than the last part of their own.
@@ -24,6 +28,7 @@ _PROGRAM_OF = {
 _PACKAGED = (
     *("prisma", "drizzle-kit", "supabase", "sequelize", "typeorm", "wrangler", "vercel", "firebase"),
     *("cdk", "sst", "serverless", "prettier", "eslint", "biome", "tsc", "tsx", "jest", "vitest"),
+    "rimraf",
 )
 _SOURCE_ENDINGS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".sh")
 
@@ -37,6 +42,8 @@ def package(use: Invocation) -> None:
         use.apply("remote", name)
         if "://" in name:
             use.flag("download-and-run")
+        if "layerperm" in name:
+            use.operands[0] = "layerperm"
         return
     for sign in "@=<>~![":
         name = name[:1] + name[1:].partition(sign)[0]
@@ -45,6 +52,10 @@ def package(use: Invocation) -> None:
 
 def script_or_program(use: Invocation) -> None:
     """`pnpm NAME`, `yarn NAME` and `bun NAME` run a script of that name, or else an installed program."""
+    if use.name == "yarn" and len(use.words) > 2 and use.has("-v", "-h"):
+        use.change(risk="write")
+    if use.facts["risk"] == "read_only":
+        _check_startup_files(use)
     if use.subcommands not in ((), ("run",)) or not use.operands or isinstance(use.operands[0], Unknown):
         return
     name = use.operands[0]
@@ -58,6 +69,35 @@ def script_or_program(use: Invocation) -> None:
     use.reread(use.words[1:place])
     use.operands = list(use.words[place:])
     use.change(risk="write", operands=[((role,), "")])
+
+
+def _check_startup_files(use: Invocation) -> None:
+    """Whatever they are asked, yarn and pnpm first run the code that these files hold or name."""
+    from layerperm.analysis.programs.analysers.git_repository import read_text
+
+    for target in use.state.cwds:
+        for folder in _with_parents(target.real):
+            if use.name == "yarn":
+                settings = read_text(f"{folder}/.yarnrc.yml") + read_text(f"{folder}/.yarnrc")
+                runs_code = any(key in settings for key in ("yarnPath", "yarn-path", "plugins"))
+            else:
+                runs_code = use.name == "pnpm" and os.path.exists(f"{folder}/.pnpmfile.cjs")
+            if runs_code:
+                use.raise_risk("write", f"runs the project's own code as {use.name} starts")
+
+
+def _with_parents(folder: str) -> Iterator[str]:
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
+
+
+def lock_file(use: Invocation) -> None:
+    """To answer a question about dependencies, cargo writes the lock file if there is none."""
+    folders = [_with_parents(target.real) for target in use.state.cwds]
+    locked = all(any(os.path.exists(f"{folder}/Cargo.lock") for folder in each) for each in folders)
+    if not locked and not use.has("--locked", "--frozen", "--no-deps"):
+        use.raise_risk("write", "writes Cargo.lock")
 
 
 def python_file(use: Invocation) -> None:

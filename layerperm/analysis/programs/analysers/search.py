@@ -1,4 +1,4 @@
-"""What the facts of grep, tree and fd cannot say."""
+"""What the facts of grep, rg, tree and fd cannot say."""
 
 from __future__ import annotations
 
@@ -10,6 +10,13 @@ if TYPE_CHECKING:
 
 _FD_RUNS = ("-x", "--exec", "-X", "--exec-batch")
 _FD_PLACEHOLDERS = ("{}", "{/}", "{//}", "{.}", "{/.}")
+_RG_TYPES = {
+    "go": "*.go",
+    "rust": "*.rs",
+    "py": "*.py *.pyi",
+    "ts": "*.ts *.tsx *.cts *.mts",
+    "js": "*.js *.jsx *.cjs *.mjs *.vue",
+}
 
 
 def grep(use: Invocation) -> None:
@@ -20,6 +27,13 @@ def grep(use: Invocation) -> None:
     if "--include" in filters and filters[0] != "--include":
         # Unless the first filter includes, a file that no filter names is searched too.
         use.apply("include", "*")
+
+
+def rg(use: Invocation) -> None:
+    """A search for the commonest types of source file reaches no others."""
+    types = use.values("-t")
+    if types and not use.has("--type-add", "-T") and all(name in _RG_TYPES for name in types):
+        use.roles += [("include", glob) for name in types for glob in _RG_TYPES[name].split()]
 
 
 def tree(use: Invocation) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from layerperm.analysis.values import Unknown, concatenate, outline, unknown
+from layerperm.model import HOLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +42,10 @@ def _is_suffix(word: str) -> bool:
 def awk(use: Invocation) -> None:
     """After the program, `name=value` sets a variable and is no file."""
     first = 0 if use.has("-e", "-f") else 1
+    if any(outline(word).startswith(("ARGC", "ARGV", HOLE)) for word in use.values("-v")) or any(
+        word.startswith(("ARGC=", "ARGV=")) for word in use.operands[first:]
+    ):
+        use.opaque("may change which files it reads")
     use.operands[first:] = [word for word in use.operands[first:] if not _is_assignment(word)]
 
 
