@@ -11,8 +11,13 @@ FACTS = """
 aliases = ["tix"]
 inert = ["--version"]
 
+[tickets.sub."show list"]
+risk = "read_only"
+flags = ["--json"]
+options = { "-o --output" = "write" }
+operands = ["text*"]
+
 [tickets.sub]
-"show list" = { risk = "read_only", flags = ["--json"], options = { "-o --output" = "write" }, operands = ["text*"] }
 purge = { finding = "dropped-data" }
 each = { risk = "read_only", operands = ["command"] }
 

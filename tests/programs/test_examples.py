@@ -1,6 +1,7 @@
 """Each example in the program facts yields exactly the actions that it lists."""
 
 import os
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,15 @@ def project(tmp_path_factory):
 def test_example(line, expected, project):
     call = analyse("Bash", {"command": line}, project, Scope(project, "/home/dev"))
     assert describe(call, project) == set(expected)
+
+
+def test_the_examples_in_the_manual_hold(project):
+    manual = Path(__file__).parents[2].joinpath("docs/programs.md").read_text()
+    tables = tomllib.loads(manual.rpartition("```toml")[2].partition("```")[0])
+    assert tables
+    for table in tables.values():
+        for line, expected in table["examples"].items():
+            test_example(line, expected, project)
 
 
 def test_every_table_has_examples():

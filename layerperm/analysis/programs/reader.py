@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 _SUPPLIED_BY = {"pattern": ("pattern", "pattern-file"), "code": ("code", "code-file"), "into": ("into",)}
 
 
+def _is_plain(option: Option) -> bool:
+    return not option[3] and option[1] in ((), ("text",))
+
+
 def _lowers(change: Facts | None) -> bool:
     return change is not None and (change.get("risk") == "read_only" or change.get("prints") is False)
 
@@ -135,7 +139,7 @@ class Arguments:
             option = table.get(name)
             if option is None and style == "gnu":
                 longer = {entry[0]: entry for spelling, entry in table.items() if spelling.startswith(name)}
-                plain = all(not each[3] and each[1] in ((), ("text",)) for each in longer.values())
+                plain = all(map(_is_plain, longer.values()))
                 # An unlisted flag may look like a shortened option, and must not swallow the next word.
                 guessed = not equals and facts.get("other_options") == "harmless"
                 if len(longer) == 1 and not (plain and guessed):
@@ -189,6 +193,8 @@ class Arguments:
             taken = words[position : position + len(roles) - len(values)]
             position += len(taken)
             values += taken
+            if taken and taken[0][:2] == "--" and roles[0] == "text":
+                self._check_value(taken[0])
             if self.operands and roles[0] in ("text", "stat"):
                 self.late += tuple(taken)
         self.options.append((name, values[0] if values else ""))
@@ -204,6 +210,12 @@ class Arguments:
             else:
                 self.changes += ((name, change),)
         return position
+
+    def _check_value(self, value: str) -> None:
+        """Facts that several commands share may list a value that this one does not take."""
+        option = self.facts["options"].get(value.partition("=")[0])
+        if option and self.facts.get("other_options") == "harmless" and self.facts["risk"] == "read_only":
+            self.unsure = self.unsure or not _is_plain(option)
 
     def _change_by_value(self) -> None:
         operands = [outline(operand).lower() for operand in self.operands]

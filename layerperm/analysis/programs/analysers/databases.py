@@ -40,14 +40,22 @@ def sqlite(use: Invocation) -> None:
             use.apply("write", database)
 
 
+def _log_in(use: Invocation) -> None:
+    """A password or an address from a secret variable is used, and not printed."""
+    if not use.known and any(isinstance(word, Unknown) and word.secret for word in use.words):
+        use.raise_risk("write", "logs in with a secret")
+
+
 def mysql(use: Invocation) -> None:
     """It sends all of its `-e` values as one text."""
+    _log_in(use)
     if len(statements := use.values("-e")) > 1:
         use.apply("code", join_words(statements))
 
 
 def psql(use: Invocation) -> None:
     """Its variables, and the settings in a connection string."""
+    _log_in(use)
     if any(not each.startswith("ON_ERROR_STOP=") for each in use.values("-v")):
         use.opaque("sets a variable that may stand for any SQL")
     for connection in (*use.operands[:1], *use.values("-d")):
