@@ -8,7 +8,7 @@ from layerperm import limits
 from layerperm.analysis import hazards
 from layerperm.analysis.disk import Disk
 from layerperm.analysis.findings import finding
-from layerperm.analysis.secrets import PUBLISHED, is_secret_file
+from layerperm.analysis.secrets import PUBLISHED, is_secret_file, may_be_secret
 from layerperm.limits import LimitExceeded
 from layerperm.model import Action, Call, Target, is_within
 
@@ -72,9 +72,16 @@ class Analysis(Call):
                 self._search_for_secrets(action, target)  # type: ignore[arg-type]
         return action
 
+    def _suspects(self, path: str, real: str, entries: list[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
+        if any(is_secret_file(f"{folder}/x", self.scope.home) for folder in {path, real}):
+            return entries
+        return [
+            each for each in entries if not each.is_file(follow_symlinks=False) or may_be_secret(each.name)
+        ]
+
     def _search_for_secrets(self, action: Action, tree: Tree) -> None:
         home = self.scope.home
-        for path, real in tree.walk(PUBLISHED):
+        for path, real in tree.walk(PUBLISHED, self._suspects):
             if not path:
                 summary = f"searches over {limits.WALKED_FILES:,} files, which might hold a secret"
                 action.add(finding("secret", summary, tree.real, "Search a smaller folder."))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 from posixpath import normpath
 
 from layerperm import limits
@@ -83,14 +84,10 @@ class Disk:
 
     def entries(self, folder: str) -> list[os.DirEntry[str]] | None:
         """What a folder holds, or None once the call has looked at too many files."""
-        found = []
         try:
             with os.scandir(folder) as listing:
-                for entry in listing:
-                    self.walked += 1
-                    if self.walked > limits.WALKED_FILES:
-                        return None
-                    found.append(entry)
+                found = list(islice(listing, max(limits.WALKED_FILES - self.walked, 0) + 1))
         except OSError:
-            pass  # what we may not list, the command may not either
-        return found
+            return []  # what we may not list, the command may not either
+        self.walked += len(found)
+        return None if found and self.walked > limits.WALKED_FILES else found

@@ -41,6 +41,20 @@ _ABOUT_A_SECRET = _names("FILE PATH DIR NAME ID URL TYPE SOCK COUNT LIMIT LENGTH
 _SECRET_VARIABLES = _names("DATABASE_URL DB_URL REDIS_URL MONGODB_URI MONGO_URL POSTGRES_URL AMQP_URL")
 
 
+#: Outside a secret folder, a secret file that is not in `_FILES` or `_SUFFIXES` begins like one of these.
+_BEGINNINGS = (
+    *_PREFIXES,
+    *(path.rpartition("/")[2] for path in (*_UNDER_HOME, *_SYSTEM) if not path.endswith("/")),
+    "environ",
+)
+
+
+def may_be_secret(name: str) -> bool:
+    """A quick first look at a file in a folder that is not itself secret."""
+    name = name.lower()
+    return name in _FILES or name.endswith(_SUFFIXES) or name.startswith(_BEGINNINGS)
+
+
 def is_secret_file(path: str, home: str) -> bool:
     path = path.lower()
     name = path[path.rfind("/") + 1 :]

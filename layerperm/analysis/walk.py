@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 
     #: Given a path below the root and whether it is a folder: (is it taken, is it entered).
     Test = Callable[[str, bool], tuple[bool, bool]]
-    #: A line of a `.gitignore`: (the folder it is in, its glob, for folders only, is it a `!` line).
-    Ignore = tuple[str, str, bool, bool]
+    #: Given a folder as written and as resolved, and its entries: those that may matter.
+    Sieve = Callable[[str, str, list[os.DirEntry[str]]], list[os.DirEntry[str]]]
+
+_MOST_IGNORE_CHARS = 200_000
 
 
 class Reach:
@@ -36,6 +38,7 @@ class Reach:
         narrowed: bool = False,
     ) -> None:
         self.includes = includes
+        self._globs = [choice for glob in includes for choice in _choices(glob)]
         self.excludes = excludes
         self.excluded_folders = excluded_folders
         self.hidden = hidden
@@ -50,11 +53,16 @@ class Reach:
         opened.__dict__ = self.__dict__ | {"follows": True, "takes_folders_whole": recursively}
         return opened
 
+    def names(self, name: str) -> bool:
+        """Whether one of its `includes` might match this name."""
+        name = name.lower()
+        return any(glob_fits(glob, name) for glob in self._globs)
+
     def judge(self, relative: str, name: str, is_folder: bool) -> tuple[bool, bool]:
         """Whether this entry is taken, and whether it is entered."""
         if self.test:
             return self.test(relative, is_folder)
-        included = any(_might_include(glob, name) for glob in self.includes)
+        included = bool(self._globs) and self.names(name)
         if not self.hidden and name[0] == "." and not included:
             return False, False
         if is_folder:
@@ -65,13 +73,15 @@ class Reach:
         return (included or not self.includes) and not excluded, False
 
 
-def _might_include(glob: str, name: str) -> bool:
+def _choices(glob: str) -> list[str]:
+    """Plain globs, in lower case, that fit at least the names that this one does."""
     last = glob.rpartition("/")[2].lower()
     before, _, rest = last.partition("{")
     choices, _, after = rest.partition("}")
-    if "{" in rest or "\\" in last:
-        return True
-    return any(glob_fits(before + choice + after, name.lower()) for choice in choices.split(",")) or not last
+    # A `}` before any `{` closes a list that began in an earlier part of the path.
+    if "{" in rest or "\\" in last or "}" in before or not last:
+        return ["*"]
+    return [before + choice + after for choice in choices.split(",")]
 
 
 def _excludes(glob: str, name: str) -> bool:
@@ -101,10 +111,13 @@ class Tree(Target):
             self._reached = found
         return self._reached
 
-    def walk(self, passed_over: Container[str] = ()) -> Iterator[tuple[str, str]]:
-        """Each path taken, as written and as resolved; two empty strings if the bound is passed."""
+    def walk(self, passed_over: Container[str] = (), sieve: Sieve | None = None) -> Iterator[tuple[str, str]]:
+        """Each path taken, as written and as resolved; two empty strings if the bound is passed.
+
+        A `sieve` drops entries of no interest before they are judged, which is most of the cost.
+        """
         reach, root = self.reach, self.path.rstrip("/")
-        ignores = [] if reach.ignored else _ignores_above(self.real, self.disk.scope.project)
+        ignores = None if reach.ignored else _ignores_above(self.real, self.disk.scope.project)
         whole = reach.takes_folders_whole and reach.judge("", os.path.basename(root) or "/", True)[0]
         pending = [("", self.real.rstrip("/"), ignores, whole)]
         seen = {self.real}
@@ -114,17 +127,14 @@ class Tree(Target):
             if entries is None:
                 yield "", ""
                 return
-            if not reach.ignored and any(entry.name == ".gitignore" for entry in entries):
-                ignores = ignores + _read_ignores(folder)
-            for entry in entries:
+            if ignores and ".gitignore" in [entry.name for entry in entries]:
+                ignores = ignores.with_file_in(folder)
+            for entry in sieve(root + below, folder, entries) if sieve else entries:
                 name = entry.name
                 relative, real = f"{below}/{name}", f"{folder}/{name}"
                 is_folder = entry.is_dir(follow_symlinks=False)
-                skipped = not reach.ignored and (
-                    name == ".git" or _is_ignored(ignores, real, name, is_folder)
-                )
                 # A filter that names a file or folder brings it back, as `rg -g '*'` does.
-                if skipped and not any(_might_include(glob, name) for glob in reach.includes):
+                if ignores and ignores.holds(real, name, is_folder) and not reach.names(name):
                     continue
                 if reach.follows and entry.is_symlink():
                     real = os.path.realpath(real)
@@ -138,40 +148,58 @@ class Tree(Target):
                     pending.append((relative, real, ignores, all_beneath))
 
 
-def _ignores_above(folder: str, project: str) -> list[Ignore]:
-    ignores: list[Ignore] = []
-    while folder.startswith(project + "/"):
-        folder = os.path.dirname(folder)
-        ignores = _read_ignores(folder) + ignores
-    return ignores
+class _Ignores:
+    """The plain lines of `.gitignore` files. Any `!` line that might match wins: a doubt means more files."""
+
+    def __init__(self, above: _Ignores | None = None) -> None:
+        #: Names and whole paths; with a final `/` they hold only for folders.
+        self.exact: set[str] = set(above.exact) if above else {".git"}
+        self.endings: tuple[str, ...] = above.endings if above else ()
+        self.globs: list[str] = list(above.globs) if above else []
+        self.exceptions: list[str] = list(above.exceptions) if above else []
+
+    def with_file_in(self, folder: str) -> _Ignores:
+        path = f"{folder}/.gitignore"
+        if not os.path.isfile(path) or os.path.islink(path):
+            return self
+        try:
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                lines = file.read(_MOST_IGNORE_CHARS + 1).split("\n")
+        except OSError:
+            return self
+        if sum(map(len, lines)) + len(lines) > _MOST_IGNORE_CHARS:
+            return _Ignores()  # the rest may hold exceptions
+        more = _Ignores(self)
+        endings = []
+        for line in (line.rstrip(" ").removeprefix("**/") for line in lines):
+            glob = line.rstrip("/")
+            if line.startswith("!"):
+                more.exceptions += _choices(glob[1:])
+            elif not glob or line[0] == "#" or "[" in line or "\\" in line:
+                continue
+            elif "/" in glob:
+                more.exact.add(f"{folder}/{line.lstrip('/')}")
+            elif "*" not in line:
+                more.exact.add(line)
+            elif line[0] == "*" and "*" not in line[1:] and "?" not in line:
+                endings.append(line[1:])
+            else:
+                more.globs.append(line)
+        more.endings += tuple(endings)
+        return more
+
+    def holds(self, path: str, name: str, is_folder: bool) -> bool:
+        ignored = self._lists(path, name) or (is_folder and self._lists(path + "/", name + "/"))
+        return ignored and not any(glob_fits(glob, name.lower()) for glob in self.exceptions)
+
+    def _lists(self, path: str, name: str) -> bool:
+        if name in self.exact or path in self.exact or name.endswith(self.endings):
+            return True
+        return bool(self.globs) and any(glob_fits(glob, name) for glob in self.globs)
 
 
-def _read_ignores(folder: str) -> list[Ignore]:
-    path = f"{folder}/.gitignore"
-    if not os.path.isfile(path) or os.path.islink(path):
-        return []
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            lines = file.read(200_000).split("\n")
-    except OSError:
-        return []
-    return [
-        (folder, line.removeprefix("!").rstrip("/").removeprefix("**/"), line.endswith("/"), line[0] == "!")
-        for line in map(str.rstrip, lines)
-        if line and line[0] != "#"
-    ]
-
-
-def _is_ignored(ignores: list[Ignore], path: str, name: str, is_folder: bool) -> bool:
-    """Only plain lines ignore, and a `!` line that might match always wins: a doubt means more files."""
-    for folder, glob, folders_only, negated in reversed(ignores):
-        if negated:
-            if _might_include(glob, name):
-                return False
-        elif is_folder or not folders_only:
-            if "/" in glob:
-                if path == f"{folder}/{glob.lstrip('/')}":
-                    return True
-            elif glob == name or ("*" in glob and "[" not in glob and glob_fits(glob, name)):
-                return True
-    return False
+def _ignores_above(folder: str, project: str) -> _Ignores:
+    if not folder.startswith(project + "/"):
+        return _Ignores()
+    parent = os.path.dirname(folder)
+    return _ignores_above(parent, project).with_file_in(parent)

@@ -297,6 +297,7 @@ def run_code(use: Invocation, code: str) -> None:
             use.opaque(value)
             paths.check_mention(use, code)
         elif role == "shell":
+            use.raise_risk("write", "runs a command from its script")
             # The code may feed the command whatever it likes.
             fed, use.stdin = use.stdin, Stream(content=unknown("?", sources=[use]))
             use.run_shell(value)

@@ -171,7 +171,7 @@ class Invocation(Arguments, Command):
 
     def keywords(self) -> Iterator[str]:
         yield from self.words[1:]
-        for level, name in zip(self.parents[:1], self.subcommands, strict=False):
+        for level, name in zip(self.parents, self.subcommands, strict=False):
             yield name
             yield from (alias for alias, entry in level["sub"].items() if entry == name)
 
@@ -179,6 +179,11 @@ class Invocation(Arguments, Command):
         if self._mentioned is None:
             self._mentioned = _words_in(self.mentions)
         return self._mentioned
+
+    def program_named(self, word: str) -> str:
+        name = program_name(word)
+        main = programs().get(name)
+        return main if type(main) is str else name
 
     def imagine(self, words: Sequence[str]) -> Invocation:
         other = Invocation(words, self.shell.aside(), self.state, self.action.span)
@@ -193,6 +198,13 @@ class Invocation(Arguments, Command):
 
     def mentioned_paths(self) -> Iterator[Target]:
         return self.paths_in(self.mentions)
+
+    def mentioned_hosts(self) -> Iterator[str]:
+        for word in self.mentioned_words():
+            if "://" in word:
+                from layerperm.analysis.hosts import host_of
+
+                yield host_of(word)
 
     def paths_in(self, texts: Sequence[str]) -> Iterator[Target]:
         """The existing paths that these texts are, or have in them."""

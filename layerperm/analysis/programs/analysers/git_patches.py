@@ -37,8 +37,8 @@ def _patches(use: Invocation) -> list[str]:
             patches.append(use.stdin.text())
     for name in files:
         for target in use.locate(name):
-            made = use.shell.written.get(target.real)
-            patches.append(made.text() if made else read_text(target.real) if target.real else Unknown(name))
+            patches.append(read_text(target.real) if target.real else Unknown(name))
+            patches += [stream.text() for stream in use.shell.written.streams.get(target.real, ())]
     return patches
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from layerperm.analysis.shell.assignments import export
 from layerperm.analysis.shell.streams import as_lines
-from layerperm.analysis.shell.variables import export
 from layerperm.analysis.values import Unknown, after, concatenate, outline, unknown
 
 TYPE_CHECKING = False
