@@ -38,7 +38,8 @@ def _patches(use: Invocation) -> list[str]:
     for name in files:
         for target in use.locate(name):
             patches.append(read_text(target.real) if target.real else Unknown(name))
-            patches += [stream.text() for stream in use.shell.written.streams.get(target.real, ())]
+            if target.real in use.shell.written:
+                patches.append(use.shell.written[target.real].text())
     return patches
 
 

@@ -71,7 +71,7 @@ def check_import(use: Invocation, module: str) -> None:
             use.raise_risk("write", "imports from a folder that is not known")
             return
         paths = [entry.path for entry in entries]
-        for path in (*paths, *use.shell.written.streams, *use.shell.made_folders):
+        for path in (*paths, *use.shell.written, *use.shell.made_folders):
             parent, name = os.path.split(path)
             stem = name.partition(".")[0]
             is_wanted = stem and (stem == module or stem in sys.stdlib_module_names)
@@ -84,7 +84,7 @@ def _is_module(use: Invocation, path: str) -> bool:
     if path.endswith(_MODULE_ENDINGS) or path in use.shell.made_folders:
         return True
     starts = [f"{path}/{name}{ending}" for name in ("__init__", "__main__") for ending in _MODULE_ENDINGS]
-    return any(os.path.exists(start) or start in use.shell.written.streams for start in starts)
+    return any(os.path.exists(start) or start in use.shell.written for start in starts)
 
 
 def _end_of_options(words: Sequence[str]) -> int | None:
