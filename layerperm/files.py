@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import marshal
 import os
+import time
 
 # The same function as `hashlib.blake2b`, without loading OpenSSL into every hook call.
 from _blake2 import blake2b
@@ -23,6 +24,21 @@ def digest(data: bytes) -> str:
 def state_folder(home: str) -> str:
     """Where trust, approvals, the audit log and snapshots are kept."""
     return os.path.join(home, ".layerperm")
+
+
+def stamp(path: str) -> object:
+    """A value that differs once the file has changed. For a file changed just now it equals no other."""
+    if not os.access(path, os.F_OK):
+        return os.access(path, os.F_OK, follow_symlinks=False)
+    try:
+        status = os.stat(path)
+    except OSError:
+        return object()
+    # Two changes within one tick of the file system's clock leave the same time.
+    tick = 20_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+    if abs(time.time_ns() - status.st_ctime_ns) < tick:
+        return object()
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def make_private_folder(path: str) -> None:

@@ -10,6 +10,7 @@ PATH_CHARS = 4_096
 WALKED_FILES = 100_000  # over the whole call; past it a search might reach anything
 POLICY_BYTES = 8_000_000
 EXTENDS_DEPTH = 16
+EXTENDED_FILES = 256
 
 
 class LimitExceeded(Exception):

@@ -90,6 +90,7 @@ class Command:
 
     #: The program without its folder, in lower case, under its main name; empty if it is unknown.
     name = ""
+    subcommands: tuple[str, ...] = ()
     #: A word that is not known is a subclass of `str` that holds its source text.
     words: Sequence[str] = ()
     known = True
@@ -125,12 +126,20 @@ class Command:
         """The words inside the arguments whose meaning is not known."""
         return ()
 
+    def program_named(self, word: str) -> str:
+        """The `name` that a command starting with this word would have."""
+        raise NotImplementedError
+
     def imagine(self, words: Sequence[str]) -> Command:
         """The command that some of those words would be, if it ran them."""
         raise NotImplementedError
 
     def mentioned_paths(self) -> Iterable[Target]:
         """The existing paths among those words."""
+        return ()
+
+    def mentioned_hosts(self) -> Iterable[str]:
+        """The hosts of the addresses among those words."""
         return ()
 
 
@@ -199,30 +208,32 @@ class Action:
 class Rule:
     """A rule as people see it: what it says, where it stands, and why."""
 
-    __slots__ = ("effect", "text", "file", "line", "reason", "hint", "final", "report_only")
+    reason = hint = ""
+    final = report_only = False
+    #: It is an entry of `[defaults]`.
+    default = False
 
-    def __init__(
-        self,
-        effect: Effect,
-        text: str,
-        file: str = "",
-        line: int = 0,
-        reason: str = "",
-        hint: str = "",
-        final: bool = False,
-        report_only: bool = False,
-    ) -> None:
-        self.effect = effect
-        self.text = text
-        self.file = file
-        self.line = line
-        self.reason = reason
-        self.hint = hint
-        self.final = final
-        self.report_only = report_only
+    def __init__(self, layer: Layer, effect: Effect, text: str, file: str = "", line: int = 0) -> None:
+        self.__dict__.update(layer=layer, effect=effect, text=text, file=file, line=line)
+
+    layer: Layer
+    effect: Effect
+    text: str
+    file: str
+    line: int
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a rule cannot be changed")
+
+    @property
+    def location(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    def __str__(self) -> str:
+        return f"{self.text} ({self.location})"
 
     def __repr__(self) -> str:
-        return f"<Rule {self.effect} {self.text!r} at {self.file}:{self.line}>"
+        return f"<Rule {self.effect} {self}>"
 
 
 class Match:
@@ -230,19 +241,19 @@ class Match:
 
     __slots__ = ("rule", "certain", "covers", "names", "silenced")
 
-    def __init__(self, rule: Rule, certain: bool, covers: bool, names: bool, silenced: str = "") -> None:
+    def __init__(self, rule: Rule, certain: bool, covers: bool, names: bool, silenced: str) -> None:
         self.rule = rule
         self.certain = certain
         #: It would cover the action as an allow, and its file may grant.
         self.covers = covers
         #: It names every finding of the action.
         self.names = names
-        #: Why an allow does not count, such as a project that is not trusted.
+        #: Why it does not count, such as an allow in a project that is not trusted.
         self.silenced = silenced
 
 
 class Vote:
-    """A layer's say on one action. `cause` is rule, possible, default, problem, finding or risk."""
+    """A layer's say on one action. `cause` is rule, possible, default, problem, finding, risk or mode."""
 
     __slots__ = ("layer", "effect", "cause", "rule", "silenced")
 

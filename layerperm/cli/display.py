@@ -1,0 +1,44 @@
+"""The console, and the few styles that all commands share. Users' text is never read as markup."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.text import Text
+
+from layerperm.model import Problem, Rule
+from layerperm.policy.place import Place
+from layerperm.reasons import printable, short_path
+
+EFFECT_STYLES = {"allow": "green", "ask": "yellow", "deny": "red"}
+_WIDTH_OF_A_PIPE = 200
+
+
+def console(stderr: bool = False) -> Console:
+    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not made.is_terminal:  # lines that are piped should stay whole, for grep
+        made.width = max(made.width, _WIDTH_OF_A_PIPE)
+    return made
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def effect(name: str) -> Text:
+    return Text(name, EFFECT_STYLES[name])
+
+
+def location(item: Rule | Problem, place: Place) -> str:
+    """Its file and line, with the file's path from the project or from home."""
+    file = short_path(item.file, place.project)
+    if file == item.file and (from_home := short_path(file, place.home)) != file:
+        file = f"~/{from_home}"
+    return f"{file}:{item.line}" if item.line else file
+
+
+def show_problems(problems: Iterable[Problem], place: Place, out: Console) -> None:
+    for problem in problems:
+        label = Text("broken ", "bold red") if problem.broken else Text("skipped", "yellow")
+        out.print(label, plain(f"{location(problem, place)}: {problem.message}"), soft_wrap=True)

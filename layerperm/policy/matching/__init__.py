@@ -1,0 +1,1 @@
+"""Says yes, maybe or no for a rule and an action."""

@@ -1,0 +1,150 @@
+"""Asks the index which rules could bear on an action, directly or through what it reaches or mentions."""
+
+from __future__ import annotations
+
+from layerperm.model import HOLE
+from layerperm.policy.matching.index import plain_word
+from layerperm.policy.matching.spelling import restricted_spellings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from layerperm.model import Action, Call, Command, Target
+    from layerperm.policy.layers import Policy
+    from layerperm.policy.matching.rules import LoadedRule
+
+_RISKS = ("read_only", "write", "destructive")
+_LONGEST_MENTION = 32
+_MOST_MENTIONS = 2_000
+
+
+def names_of(command: Command) -> set[str]:
+    """The program's main name, and the one that it was called by."""
+    first = command.words[0] if command.words else ""
+    return {command.name, first[first.rfind("/") + 1 :].lower()}
+
+
+class Candidates:
+    """For the action last looked up, `paths`, `commands` and `hosts` say what else nominated a rule."""
+
+    def __init__(self, policy: Policy, call: Call) -> None:
+        self.policy = policy
+        self.index = index = policy.index
+        self._for_call = index.find("tool", (*call.names, "bash") if call.shell else call.names)
+        if "line" in index.namespaces:
+            self._for_call += index.find("line", (call.text.strip(),))
+        self._for_command: dict[Command, list[LoadedRule]] = {}
+        self._spellings: dict[Target, list[str]] = {}
+        self._links: Sequence[tuple[str, str]] | None = None
+        self._imagined = 0
+        self.paths: dict[LoadedRule, list[Target]] = {}
+        #: None stands for a command that could be any.
+        self.commands: dict[LoadedRule, list[Command | None]] = {}
+        self.hosts: list[str] = []
+
+    def spellings(self, target: Target) -> list[str]:
+        found = self._spellings.get(target)
+        if found is None:
+            if self._links is None:
+                self._links = self.policy.links()
+            found = self._spellings[target] = restricted_spellings(target, self._links)
+        return found
+
+    def of(self, action: Action) -> Iterable[LoadedRule]:
+        index, command, target = self.index, action.command, action.target
+        if self.paths or self.commands or self.hosts:
+            self.paths, self.commands, self.hosts = {}, {}, []
+        rules = self._for_call + self._of_command(command) if command else self._for_call.copy()
+        if "risk" in index.namespaces:
+            rules += index.find("risk", _RISKS if action.declared else (action.risk,))
+        if target:
+            if "path" in index.namespaces:
+                rules += self._of_target(target, "read" if action.kind == "read" else "write")
+        elif action.kind == "fetch":
+            rules += index.for_unknown("host") if HOLE in action.host else index.find("host", (action.host,))
+        elif command is None:
+            if action.kind == "opaque":
+                rules += index.for_unknown("command")
+        elif index.restricted and (words := command.mentioned_words()):
+            rules += self._of_mentions(command, words)
+        return dict.fromkeys(rules) if rules else ()
+
+    def _of_command(self, command: Command) -> list[LoadedRule]:
+        rules = self._for_command.get(command)
+        if rules is None:
+            index, names = self.index, names_of(command)
+            rules = index.find("program", names)
+            for name in names:
+                if (namespace := f"word {name}") in index.namespaces:
+                    words = f"{command.source} {' '.join(command.keywords())}".split()
+                    rules += index.find(namespace, set(map(plain_word, words)))
+                    if not command.known:
+                        rules += [rule for rule in index.all_in(namespace) if rule.effect != "allow"]
+            if not command.name:
+                rules += index.for_unknown("command")
+            if command.outer:
+                rules += self._of_command(command.outer)
+            self._for_command[command] = rules
+        return rules
+
+    def _of_target(self, target: Target, kind: str) -> list[LoadedRule]:
+        index = self.index
+        if not target.real:
+            return index.for_unknown(kind)
+        rules = index.find("path", set("/".join(self.spellings(target)).split("/")))
+        if target.recursive and kind in index.restricted:
+            self._nominate(target.reached(), kind)
+            rules += self.paths
+        return rules
+
+    def _nominate(self, targets: Iterable[Target], kind: str) -> None:
+        by_name: dict[str, list[LoadedRule]] = {}
+        for target in targets:
+            rules = [] if target.real else self.index.for_unknown(kind)
+            for name in set("/".join(self.spellings(target)).split("/")) if target.real else ():
+                if name not in by_name:
+                    by_name[name] = [
+                        rule for rule in self.index.find("path", (name,)) if rule.effect != "allow"
+                    ]
+                rules += by_name[name]
+            for rule in dict.fromkeys(rules) if rules else ():
+                self.paths.setdefault(rule, []).append(target)
+
+    def _of_mentions(self, command: Command, words: Sequence[str]) -> list[LoadedRule]:
+        """Law 10: a program that is not known may use any path, host or command among its arguments."""
+        index = self.index
+        rules: list[LoadedRule] = []
+        if "write" in index.restricted or "read" in index.restricted:
+            self._nominate(command.mentioned_paths(), "write")
+        if "host" in index.restricted:
+            self.hosts = [host for host in command.mentioned_hosts() if HOLE not in host]
+            rules += index.find("host", self.hosts) if self.hosts else ()
+        if "command" in index.restricted:
+            self._imagine(command, words)
+        return [*rules, *self.paths, *self.commands]
+
+    def _imagine(self, command: Command, words: Sequence[str]) -> None:
+        index = self.index
+        restricted: dict[str, bool] = {}
+        seen = set()
+        for place, word in enumerate(words):
+            if word not in restricted:
+                name = command.program_named(word)
+                rules = index.find("program", (name,), affixes=False)
+                restricted[word] = f"word {name}" in index.namespaces or any(
+                    r.effect != "allow" for r in rules
+                )
+            if not restricted[word]:
+                continue
+            following = [*words[place : place + _LONGEST_MENTION], ";"]
+            spelt = tuple(following[: following.index(";")])
+            if spelt in seen or not spelt:
+                continue
+            seen.add(spelt)
+            self._imagined += 1
+            other = command.imagine(spelt) if self._imagined <= _MOST_MENTIONS else None
+            for rule in self._of_command(other) if other else index.for_unknown("command"):
+                self.commands.setdefault(rule, []).append(other)
+            if other is None:
+                return
