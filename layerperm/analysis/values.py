@@ -29,7 +29,11 @@ class Unknown(str):
     only_words = False
     #: It may turn out to be several words, or none.
     splits = False
+    #: Each of those words fits the outline, as the matches of a glob do.
+    alike = False
     may_be_empty = True
+    #: As a variable's value: it may have more elements than one.
+    is_array = False
     #: Folders as written, each with what is taken from it.
     places: Sequence[tuple[str, Reach]] = ()
     #: The commands whose output is in it, and a secret variable that is.
@@ -50,7 +54,12 @@ class Unknown(str):
 
     @property
     def may_be_option(self) -> bool:
-        return self.shape == TEXT and (self.splits or self.outline[0] in "-\0")
+        return self.shape == TEXT and ((self.splits and not self.alike) or self.outline[0] in "-\0")
+
+    def one_word(self, text: str | None = None) -> Unknown:
+        """Any one of the words that this may split into."""
+        keeps_form = self.alike or self.outline == HOLE or self.shape == PATH
+        return (self if keeps_form else self.vague()).but(text, splits=False)
 
 
 def unknown(text: str, shape: str = TEXT, **attributes: object) -> Unknown:
@@ -86,7 +95,7 @@ def concatenate(pieces: Sequence[str]) -> str:
         outline=text,
         splits=any(piece.splits for piece in unknowns),
         may_be_empty=not text.strip(HOLE),
-        sources=[source for piece in unknowns for source in piece.sources],
+        sources=list(dict.fromkeys(source for piece in unknowns for source in piece.sources)),
         secret=next((piece.secret for piece in unknowns if piece.secret), ""),
     )
     first = unknowns[0]
@@ -103,6 +112,14 @@ def concatenate(pieces: Sequence[str]) -> str:
             reach = Reach(includes=[name] if name and "[" not in name else [])
             whole.shape, whole.places = PATH, [(folder, reach) for folder, _ in first.places]
     return whole
+
+
+def made_from(text: str, words: Sequence[str], **attributes: object) -> Unknown:
+    """Any text at all, which keeps where the words came from."""
+    unknowns = [word for word in words if isinstance(word, Unknown)]
+    sources = list(dict.fromkeys(source for word in unknowns for source in word.sources))
+    secret = next((word.secret for word in unknowns if word.secret), "")
+    return unknown(text, TEXT, sources=sources, secret=secret, **attributes)
 
 
 def join_words(words: Sequence[str], separator: str = " ") -> str:

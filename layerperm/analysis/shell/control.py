@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from layerperm import limits
 from layerperm.analysis.programs.invocation import Invocation
 from layerperm.analysis.shell import syntax
 from layerperm.analysis.shell.redirects import redirect
 from layerperm.analysis.shell.state import merge
 from layerperm.analysis.shell.streams import Stream
 from layerperm.analysis.shell.variables import check_name
-from layerperm.analysis.values import Unknown, unknown
+from layerperm.analysis.values import NUMBER, PATH, Unknown, made_from, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from layerperm.analysis.shell.state import Outcome, State
 
 _COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
+#: After so many commands, loops take the rest of their words together.
+_MOST_UNROLLED = limits.COMMANDS // 4
 
 
 def _span(shell: Evaluator) -> tuple[int, int]:
@@ -31,9 +34,11 @@ def _not(shell: Evaluator, node: syntax.Not, state: State) -> Outcome:
 
 
 def _subshell(shell: Evaluator, node: syntax.Subshell, state: State) -> Outcome:
-    forked, shell.forked = shell.forked, shell.forked or node.background
+    stdin = shell.stdin
+    shell.forks += node.background
     shell.run_script(node.body, state)
-    shell.forked = forked
+    shell.forks -= node.background
+    shell.stdin = stdin
     return state, state
 
 
@@ -50,9 +55,12 @@ def _redirected(shell: Evaluator, node: syntax.Redirected, state: State) -> Outc
     shell.stdin = holder.stdin.shared() if holder.stdin else None
     good, bad = shell.run(node.body, holder.state)
     shell.stdin = stdin
-    shell.written.update(dict.fromkeys(files, Stream(shell.output[mark:])))
-    for use in shell.output[mark:]:
+    printers = shell.output[mark:]
+    shell.spend(0, len(printers) * len(files))
+    for use in printers:
         use.noisy = use.noisy or holder.noisy
+        for file in files:
+            shell.written[file] = Stream([use], exact=True)
     return good, merge(bad, state) if may_not_run else bad
 
 
@@ -112,22 +120,40 @@ def _for(shell: Evaluator, node: syntax.For, state: State) -> Outcome:
     expansion = shell.expansion(state, span)
     all_arguments = syntax.Expandable([syntax.Parameter("@", True)], "$@")
     words = expansion.words([all_arguments] if node.words is None else node.words)
+    expansion.record_listings(None)
     state, left = expansion.state, None
+    if node.select:
+        state = state.setting("REPLY", unknown("$REPLY"))
     if node.select or not words:
-        words = [*words, unknown(f"${node.name}", splits=True)]
-    for word in words:
+        words = [made_from(f"${node.name}", words, splits=True)]
+    for place, word in enumerate(words):
+        if shell.commands > _MOST_UNROLLED and len(words) - place > 2:
+            state = _for_any(shell, node, state, _any_of(words[place:]))
+            break
         if isinstance(word, Unknown) and word.splits:
-            value = word.but(f"${node.name}", splits=False, may_be_empty=False)
-
-            def start(each: State, value: str = value) -> State:
-                return shell.assign(each, node.name, value, span)
-
-            state = merge(state, _repeat(shell, node.body, state, start)) or state
+            state = _for_any(shell, node, state, word.one_word(f"${node.name}").but(may_be_empty=False))
         else:
             after, jumped = _pass(shell, node.body, shell.assign(state, node.name, word, span))
             state, left = after or state, merge(left, jumped)
     end = merge(state, left)
     return end, end
+
+
+def _for_any(shell: Evaluator, node: syntax.For, state: State, value: Unknown) -> State:
+    """Any number of passes, each with some such value."""
+    after = _repeat(shell, node.body, state, lambda each: shell.assign(each, node.name, value, _span(shell)))
+    return merge(state, after) or state
+
+
+def _any_of(words: list[str]) -> Unknown:
+    from layerperm.analysis.walk import Reach
+
+    value = made_from("?", words)
+    if all(type(word) is not Unknown and word.isdigit() for word in words):
+        value.shape = NUMBER
+    elif all(type(word) is not Unknown and word[:1] not in "-" and "*" not in word for word in words):
+        value.shape, value.places = PATH, [(word, Reach()) for word in dict.fromkeys(words)]
+    return value
 
 
 def _case(shell: Evaluator, node: syntax.Case, state: State) -> Outcome:
@@ -148,8 +174,7 @@ def _case(shell: Evaluator, node: syntax.Case, state: State) -> Outcome:
 
 def _function(shell: Evaluator, node: syntax.Function, state: State) -> Outcome:
     # A shell that lives on could call it in a later call, so it is judged even if this one does not.
-    if node.body not in shell.deferred:
-        shell.deferred.append(node.body)
+    shell.deferred.append(node.body)
     state = state.defining(node.name, (node.body,))
     return state, state
 
@@ -162,7 +187,7 @@ def call_function(shell: Evaluator, use: Invocation) -> Outcome:
         if body is None:
             outcome = shell.dispatch(use, functions=False)
         elif body in shell.calling:
-            use.flag("fork-bomb" if shell.forked else "hidden-code", "calls itself")
+            use.flag("fork-bomb" if shell.forks > shell.calling[body] else "hidden-code", "calls itself")
             outcome = (state, state)
         else:
             outcome = _run_body(shell, body, use)
@@ -171,25 +196,27 @@ def call_function(shell: Evaluator, use: Invocation) -> Outcome:
 
 
 def _run_body(shell: Evaluator, body: syntax.Node, use: Invocation) -> Outcome:
-    if body in shell.deferred:
-        shell.deferred.remove(body)
+    if use.words[0] != "command_not_found_handle":  # which bash calls too
+        shell.called.add(body)
     shell.descend()
-    saved = shell.calling, shell.locals, shell.stdin, shell.loops, shell.forked
+    saved = shell.in_function, shell.locals, shell.stdin, shell.loops
     mark, actions = len(shell.jumps), len(shell.call.actions)
-    shell.calling, shell.locals, shell.loops, shell.forked = (*shell.calling, body), [], 0, False
+    shell.calling[body] = shell.forks
+    shell.in_function, shell.locals, shell.loops = True, [], 0
     shell.stdin = use.stdin.shared() if use.stdin else None
     end = merge(*shell.run(body, use.state.setting("@", list(use.words[1:]))))
     for word, at in shell.jumps[mark:]:
         if word == "return":
             end = merge(end, at)
+    shell.jumps[mark:] = [jump for jump in shell.jumps[mark:] if jump[0] == "exit"]
     if end:
-        end = end.forgetting(shell.locals, use.state).setting(
-            "@", use.state.variables.get("@", unknown("$@"))
-        )
+        notes = [f"note export {name}" for name in shell.locals]
+        end = end.forgetting(shell.locals + notes, use.state).restoring("@", use.state)
     for action in shell.call.actions[actions:] if use.assignments else ():
         if action.command and not action.command.assignments:
             action.command.assignments = use.assignments
-    shell.calling, shell.locals, shell.stdin, shell.loops, shell.forked = saved
+    shell.in_function, shell.locals, shell.stdin, shell.loops = saved
+    del shell.calling[body]
     shell.depth -= 1
     return end, end
 
@@ -197,6 +224,7 @@ def _run_body(shell: Evaluator, body: syntax.Node, use: Invocation) -> Outcome:
 def _test(shell: Evaluator, node: syntax.Test, state: State) -> Outcome:
     expansion = shell.expansion(state, (node.start, node.end))
     values = [expansion.text(word) for word in node.words]
+    shell.secret_in_use = made_from("?", values).secret or shell.secret_in_use
     for place, word in enumerate(node.words[:-1]):
         if word in _COMPARISONS and place:
             expansion.calculate(values[place - 1])

@@ -26,6 +26,15 @@ def is_harmless(name: str, value: object) -> bool:
     return name.endswith(("PAGER", "EDITOR")) and type(value) is str and value in ("", "cat", "true", ":")
 
 
+def is_expanded_again(name: str) -> bool:
+    """Whether bash itself runs the substitutions in its value."""
+    return name in ("PS0", "PS1", "PS2", "PS4", "ENV", "BASH_ENV")
+
+
+def redefines_commands(name: str) -> bool:
+    return name in ("BASH_CMDS", "BASH_ALIASES", "SHELLOPTS", "BASHOPTS") or name.startswith("BASH_FUNC_")
+
+
 def holds_a_command(name: str) -> bool:
     return name.endswith(_COMMAND_SUFFIXES)
 

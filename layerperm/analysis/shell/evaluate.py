@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from layerperm import limits
-from layerperm.analysis.findings import finding
 from layerperm.analysis.programs import effects, paths
 from layerperm.analysis.programs.catalogue import look_up, programs
 from layerperm.analysis.programs.invocation import UNKNOWN_PROGRAM, Invocation, program_name
-from layerperm.analysis.shell import environment, syntax
+from layerperm.analysis.shell import syntax
 from layerperm.analysis.shell.builtins import BUILTINS
 from layerperm.analysis.shell.parser import parse
 from layerperm.analysis.shell.redirects import redirect
 from layerperm.analysis.shell.state import State, merge
-from layerperm.analysis.shell.streams import Stream, flag_origin, flag_secret_flow
-from layerperm.analysis.values import Unknown, outline, unknown
+from layerperm.analysis.shell.streams import Files, Stream, flag_origin, flag_secret_flow
+from layerperm.analysis.values import Unknown, made_from, outline, unknown
 from layerperm.limits import LimitExceeded
 from layerperm.model import HOLE, Action
 
@@ -30,6 +29,9 @@ if TYPE_CHECKING:
 _TRUSTED_FOLDERS = frozenset(
     ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/local/bin/", "/opt/homebrew/bin/")
 )
+_DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
+#: Every state has its own table of names, so the work on those is bounded as a whole.
+_MOST_WEIGHT = 2 * limits.VARIABLES**2
 
 
 def evaluate(text: str, call: Analysis, cwd: Target) -> None:
@@ -40,7 +42,7 @@ def evaluate(text: str, call: Analysis, cwd: Target) -> None:
 class Evaluator:
     """Walks the syntax tree. Every branch is followed, since any may be taken."""
 
-    commands = words = characters = depth = loops = looked_at = 0
+    commands = words = characters = depth = loops = looked_at = weight = 0
     stdin: Stream | None = None
     #: The command written last, and the operator after it.
     last: Invocation | None = None
@@ -48,9 +50,13 @@ class Evaluator:
     #: Inside code that another command runs: that command, whose place in the call stands for all.
     outer: Invocation | None = None
     delegated = False
-    #: Whether this is a pipeline's stage or a background job, and the functions being called.
-    forked = False
-    calling: tuple[syntax.Node, ...] = ()
+    in_function = False
+    #: How many pipelines and background jobs enclose this command.
+    forks = 0
+    #: Once a trap is set: every state that it may find when it runs.
+    trapped: State | None = None
+    #: The last secret variable given to a command, which bash may keep in `$_` and its like.
+    secret_in_use = ""
 
     def __init__(self, call: Analysis) -> None:
         self.call = call
@@ -61,13 +67,16 @@ class Evaluator:
         self.jumps: list[tuple[str, State]] = []
         #: Code that may run later: traps, and functions not yet called.
         self.deferred: list[syntax.Node] = []
+        self.called: set[syntax.Node] = set()
+        #: The functions being called, each with the `forks` at its start.
+        self.calling: dict[syntax.Node, int] = {}
         self.locals: list[str] = []
         self.notes: list[tuple[str, str]] = []
         self.latest_notes: dict[str, str] = {}
-        self.written: dict[str, Stream] = {}
+        self.written = Files()
         self.made_folders: set[str] = set()
         #: The paths changed by the first `looked_at` actions.
-        self.changed: set[str] = set()
+        self.changed: dict[str, Target] = {}
 
     def aside(self) -> Evaluator:
         """An evaluator whose actions are not the call's."""
@@ -81,6 +90,21 @@ class Evaluator:
             raise LimitExceeded(
                 f"it expands to more than {limits.WORDS:,} words or {limits.EXPANDED_CHARS:,} characters"
             )
+
+    def weigh(self, state: State, times: int = 1) -> None:
+        """Count work that goes through all the variables and functions."""
+        self.weight += (len(state.variables) + len(state.functions)) * times
+        if self.weight > _MOST_WEIGHT:
+            raise LimitExceeded("it has too many variables and functions for so many commands")
+
+    def changed_paths(self) -> dict[str, Target]:
+        """What the call has written or deleted so far, by real path."""
+        actions = self.call.actions
+        for action in actions[self.looked_at :]:
+            if action.target and action.kind != "read":
+                self.changed[action.target.real or "/"] = action.target
+        self.looked_at = len(actions)
+        return self.changed
 
     def expansion(self, state: State, span: Span) -> Expansion:
         from layerperm.analysis.shell.expand import Expansion
@@ -99,21 +123,30 @@ class Evaluator:
 
     def run_script(self, node: syntax.Node, state: State) -> None:
         """Run a whole shell's input, and then what it left to be run later."""
-        waiting, mark = self.deferred, len(self.jumps)
-        self.deferred = []
+        saved = self.deferred, self.trapped, self.loops
+        self.deferred, self.trapped, self.loops = [], None, 0
+        mark = len(self.jumps)
         outcome = self.run(node, state)
         if self.deferred:
-            end = merge(*outcome)
+            end = merge(merge(*outcome), self.trapped)
             for _, jumped in self.jumps[mark:]:
                 end = merge(end, jumped)
-            for later in self.deferred:
-                self.run(later, (end or state).setting("@", unknown("$@")))
-        self.deferred = waiting
+            for later in self.deferred:  # which may grow meanwhile
+                if later not in self.called:
+                    self.called.add(later)
+                    end = (end or state).setting("@", unknown("$@"))
+                    end = merge(end, merge(*self.run(later, end)) if self.trapped else None)
+        del self.jumps[mark:]
+        self.deferred, self.trapped, self.loops = saved
 
     def run(self, node: syntax.Node, state: State) -> Outcome:
         self.commands += 1
         if self.commands > limits.COMMANDS:
             raise LimitExceeded(f"it runs more than {limits.COMMANDS:,} commands")
+        if state.variables or state.functions:
+            self.weigh(state)
+        if self.trapped:
+            self.trapped = merge(self.trapped, state)
         handler = _HANDLERS.get(type(node))
         if handler is None:
             from layerperm.analysis.shell.control import HANDLERS
@@ -146,18 +179,20 @@ class Evaluator:
         return good, bad
 
     def _pipeline(self, node: syntax.Pipeline, state: State) -> Outcome:
-        saved = self.stdin, self.output, self.forked
-        self.forked = True
+        saved = self.stdin, self.output, self.forks, self.loops
+        self.loops = 0
         for command in node.commands:
             self.output = []
             plain = type(command) is syntax.Simple
             if self.stdin and not plain:
                 self.stdin = self.stdin.shared()
+            # Recursion in a loop over piped lines ends with them.
+            self.forks = saved[2] + (type(command) is not syntax.While)
             good, bad = self.run(command, state)
-            self.stdin = Stream(self.output, plain and len(self.output) == 1)
+            self.stdin = Stream(self.output, plain and len(self.output) == 1 and not state.functions)
             self.joint = "|"
         saved[1].extend(self.output)
-        self.stdin, self.output, self.forked = saved
+        self.stdin, self.output, self.forks, self.loops = saved
         self.joint = ";"
         # Some shells run the last stage in the current one.
         after = state if good is state and bad is state else merge(merge(state, good), bad)
@@ -168,7 +203,11 @@ class Evaluator:
         self.output, self.joint = [], "$("
         if part.opener == ">(":
             self.stdin = Stream(content=unknown("?", sources=[self.last] if self.last else []))
-        self.run(part.body, state)
+        elif self.stdin:
+            self.stdin = self.stdin.shared()
+        self.run_script(part.body, state)
+        if part.opener == ">(":
+            saved[1].extend(self.output)
         last = part.body.commands[-1] if isinstance(part.body, syntax.Pipeline) else part.body
         exact = isinstance(last, syntax.Simple) and len(self.output) == 1 and not state.functions
         stream = Stream(self.output, exact)
@@ -181,33 +220,57 @@ class Evaluator:
         outer = self.outer
         span = outer.action.span if outer else (node.start, node.end)
         words: list[str] = node.words  # type: ignore[assignment]
+        if self.loops or self.calling:
+            self.spend(0, len(node.source) + 8 * len(words))
         if not node.literal:
+            if len(state.cwds) > 1 and any(_has_glob(word) for word in node.words):
+                return self._in_each_folder(node, state)
             expansion = self.expansion(state, span)
-            words, state = expansion.words(node.words), expansion.state
+            declares = words[0] in _DECLARATIONS and (node.assignments or node.source.startswith(words[0]))
+            words = expansion.declared_words(node.words) if declares else expansion.words(node.words)
+            state = expansion.state
         use = Invocation(words, self, state, span)
         use.source = node.source
         use.previous, use.joint, use.stdin = self.last, self.joint, self.stdin
         if not node.literal:
-            use.known = not any([type(word) is Unknown for word in words])
+            use.known = Unknown not in map(type, words)
         if outer:
             self._nest(use, outer, self.delegated)
         if words:
             self.call.actions.append(use.action)
         self.last = use
-        prints, may_not_run = redirect(self, node.redirects, use) if node.redirects else (True, False)
-        if prints:
-            self.output.append(use)
+        if not node.literal and expansion.listed and (words[0] in BUILTINS or words[0] in state.functions):
+            expansion.record_listings(use)
         if node.assignments or node.arrays:
-            from layerperm.analysis.shell.variables import run_with_assignments
+            from layerperm.analysis.shell.assignments import run_with_assignments
 
             good, bad = run_with_assignments(use, node)
         else:
+            may_not_run = self.connect(use, node)
             good, bad = self.dispatch(use) if words else (use.state, use.state)
+            bad = merge(bad, state) if may_not_run else bad
         if self.notes:
             for key, value in self.notes:
                 good = good and good.noting(key, value)
             self.notes = []
-        return good, merge(bad, state) if may_not_run else bad
+        return good, bad
+
+    def _in_each_folder(self, node: syntax.Simple, state: State) -> Outcome:
+        """A glob gives other words in each folder that the shell may be in."""
+        good = bad = None
+        before = self.last
+        for cwd in state.cwds:
+            self.last = before
+            outcome = self.run(node, state.moved((cwd,)))
+            good, bad = merge(good, outcome[0]), merge(bad, outcome[1])
+        return good, bad
+
+    def connect(self, use: Invocation, node: syntax.Simple) -> bool:
+        """Make the command's redirects, and say whether they may keep it from running."""
+        prints, may_fail = redirect(self, node.redirects, use) if node.redirects else (True, False)
+        if prints:
+            self.output.append(use)
+        return may_fail
 
     def dispatch(self, use: Invocation, functions: bool = True) -> Outcome:
         """Run the function, builtin or program that the first word names."""
@@ -224,6 +287,8 @@ class Evaluator:
             outcome = BUILTINS[first](use) or outcome
         else:
             self._run_program(use, first)
+            if use.stdin and use.stdin.content and first in ("head", "dd") and not use.action.carrier:
+                outcome = (state := state.noting("torn line", "")), state
         if not use.known or use.fetches or (use.stdin and type(use.stdin.content) is Unknown):
             flag_secret_flow(use)
         return outcome
@@ -232,11 +297,12 @@ class Evaluator:
         name, facts = look_up(self.programs, first)
         genuine = True
         if facts is None:
-            name, facts = look_up(self.programs, program_name(first))
+            name, facts = look_up(self.programs, program_name(first.removeprefix("=")))  # zsh's `=name`
             if facts is None and (family := name.rstrip("0123456789.").partition(".")[0]) in _FAMILIES:
                 name, facts = look_up(self.programs, family)
             folder, slash, base = first.rpartition("/")
             genuine = (not slash or folder + slash in _TRUSTED_FOLDERS) and base == base.lower()
+            genuine = genuine and not first.startswith("=")
         use.name = name
         if facts is None and name in self.call.scope.programs:
             declarations = self.call.scope.programs[name]
@@ -283,12 +349,17 @@ class Evaluator:
     def written_content(self, path: str, use: Invocation) -> Iterator[str]:
         """What this call itself put into a file, where that is known text or was downloaded."""
         for target in use.locate(path) if self.written else ():
-            if target.real in self.written:
-                content = self.written[target.real].text()
-                if type(content) is not Unknown:
-                    yield content
-                else:
-                    flag_origin(use, content)
+            streams = self.written.streams.get(target.real, ())
+            self.spend(len(streams), 0)
+            contents = [stream.text() for stream in streams]
+            known = [content for content in contents if type(content) is not Unknown]
+            yield from known
+            if len(known) > 1:
+                yield "".join(known)
+            unseen = [content for content in contents if type(content) is Unknown]
+            if unseen and not flag_origin(use, made_from("?", unseen)):
+                for content in unseen:
+                    use.mention(outline(content).replace(HOLE, " "))
 
     # Commands inside commands.
 
@@ -306,10 +377,14 @@ class Evaluator:
     def run_inner(self, words: Sequence[str], outer: Invocation, state: State, delegated: bool) -> Outcome:
         """Run a command that a wrapper was given."""
         self.descend()
-        self.spend(len(words), 0)
+        self.spend(len(words), sum(map(len, words)))
+        if state.variables and (outer.name in ("env", "exec") or outer.action.risk != "read_only"):
+            from layerperm.analysis.shell.assignments import passed_on
+
+            state = passed_on(outer, state)
         use = Invocation(words, self, state, outer.action.span)
         use.source, use.stdin = " ".join(words), outer.stdin
-        use.known = not any(type(word) is Unknown for word in words)
+        use.known = Unknown not in map(type, words)
         self._nest(use, outer, delegated)
         self.call.add(use.action)
         outcome = self.dispatch(use, functions=False)
@@ -326,17 +401,18 @@ class Evaluator:
             state = state.setting("_unknown", code.vague())
             code = code.outline.replace(HOLE, "${_unknown}")
         self.descend()
-        self.spend(0, len(code))
-        saved = self.outer, self.delegated, self.stdin, self.output, self.last, self.joint, self.loops
+        self.spend(0, 4 * len(code))
+        self.weigh(state, 32)
+        saved = self.outer, self.delegated, self.stdin, self.output, self.last, self.joint, self.in_function
         self.outer, self.delegated, self.output, self.last = outer, delegated, [], None
         self.stdin = outer.stdin.shared() if outer.stdin else None
         outcome: Outcome = (state, state)
         if new_shell:
-            self.loops = 0
+            self.in_function = False
             self.run_script(parse(code), state)
         else:
             outcome = self.run(parse(code), state)
-        self.outer, self.delegated, self.stdin, self.output, self.last, self.joint, self.loops = saved
+        self.outer, self.delegated, self.stdin, self.output, self.last, self.joint, self.in_function = saved
         self.depth -= 1
         return outcome
 
@@ -348,7 +424,8 @@ class Evaluator:
         use.known, use.source = False, text
         use.read(UNKNOWN_PROGRAM, ())
         use.action = self.call.add(Action("opaque", "write", use, span))
-        use.flag("hidden-code")
+        if not flag_origin(use, text):
+            use.flag("hidden-code")
         if type(text) is not Unknown:
             self.run_code(f": <<END_OF_TEXT\n{text}\nEND_OF_TEXT", use, state, False)
 
@@ -356,17 +433,15 @@ class Evaluator:
         self, state: State, name: str, value: Value, span: Span, by: Invocation | None = None
     ) -> State:
         """Set a variable, and record it if that changes what runs."""
-        if environment.steers(name) and not environment.is_harmless(name, value):
-            if by is None or not by.words:
-                by = Invocation([f"{name}={value}"], self, state, span)
-                by.name = by.source = by.words[0]
-                self.call.add(by.action)
-            by.action.add(finding("environment", f"sets {name}, which changes what runs", name))
-            if environment.holds_a_command(name) and isinstance(value, str):
-                self.run_code(value, by, state.for_child(), False)
-        if f"note untracked {name}" in state.variables:
-            value = unknown(f"${name}")
-        return state.setting(name, value)
+        from layerperm.analysis.shell.assignments import assign
+
+        return assign(self, state, name, value, span, by)
+
+
+def _has_glob(word: syntax.Word) -> bool:
+    return not isinstance(word, str) and any(
+        type(part) is syntax.Bare and ("*" in part or "?" in part or "[" in part) for part in word.parts
+    )
 
 
 #: Programs whose name may carry a version or a file system.

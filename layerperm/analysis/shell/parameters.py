@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from layerperm.analysis.shell.expand import element_at
 from layerperm.analysis.shell.globs import pattern_of
+from layerperm.analysis.shell.state import elements, merge
 from layerperm.analysis.shell.syntax import Bare, Parameter
-from layerperm.analysis.values import NUMBER, PATH, WORD, Unknown, concatenate, unknown
+from layerperm.analysis.values import NUMBER, PATH, WORD, Unknown, concatenate, made_from, unknown
+from layerperm.model import HOLE
 from layerperm.wildcard import glob_fits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from layerperm.analysis.shell.expand import Expansion
     from layerperm.analysis.shell.state import Value
+    from layerperm.analysis.shell.syntax import Part
 
 _LONGEST_TRIMMED = 512
 
@@ -20,87 +24,115 @@ def operate(expansion: Expansion, part: Parameter) -> Value:
     before = expansion.state
     pieces = [each if isinstance(each, str) else expansion.joined([each]) for each in part.operand]
     # The operand may never be expanded, so what it assigns is in doubt.
-    if expansion.state is not before:
-        expansion.state = expansion.state.forgetting(list(expansion.state.variables), before)
+    expansion.state = merge(expansion.state, before) or before
     operand = concatenate(pieces)
-    vague = concatenate([unknown(""), *(value if isinstance(value, list) else [value]), operand])
-    assert isinstance(vague, Unknown)
-    vague = vague.vague().but(f"${{{part.name}…}}", splits=isinstance(value, list))
+    expansion.shell.spend(0, len(operand) + sum(map(len, elements(value))) + len(elements(value)))
+    several = _is_several(part) or any(_is_several(each) for each in part.operand)
+    vague = made_from(f"${{{part.name}…}}", [*elements(value), operand], splits=several)
     if operator == "@" and operand == "P":
-        expansion.shell.hidden_code(value if isinstance(value, str) else vague, before, expansion.span)
+        # Escapes in a prompt can spell a substitution, so even plain text is in doubt.
+        shown = value if type(value) is str and "$" in value else vague
+        expansion.shell.hidden_code(shown, before, expansion.span)
     elif operator == ":":
         expansion.calculate(operand)
     if part.prefix == "#":
         return unknown(vague, NUMBER, may_be_empty=False)
-    if not operator or operator in (":?", "?"):
+    if not operator or operator in (":?", "?", "*"):
         return value
     if operator in (":-", "-", ":=", "=", ":+", "+"):
         return _with_default(expansion, part, value, operand, vague)
     if isinstance(value, Unknown) and value.shape in (WORD, NUMBER) and operator in ("%", "%%"):
-        return value.but(outline="\0")
-    if isinstance(value, list) or isinstance(value, Unknown) or isinstance(operand, Unknown):  # noqa: SIM101
+        return value.but(outline=HOLE, may_be_empty=True) if value.outline == HOLE else vague
+    if type(value) is not str or len(value) > _LONGEST_TRIMMED or _takes_all(part):
         return vague
-    plain = all(isinstance(each, str) for each in part.operand) and len(value) <= _LONGEST_TRIMMED
-    edited = _edited(value, operator, pieces) if plain else None
+    if not all(isinstance(each, str) for each in part.operand) or "note glob" in before.variables:
+        return vague
+    expansion.shell.spend(0, len(value) * (len(operand) + 1))
+    edited = _edited(value, operator, pieces)
     return vague if edited is None else edited
+
+
+def _takes_all(part: Parameter) -> bool:
+    return part.name in ("@", "*") or part.subscript in (["@"], ["*"]) or part.operator == "*"
+
+
+def _is_several(part: Part) -> bool:
+    """Whether it may give several words, or none, even between double quotes."""
+    if not isinstance(part, Parameter) or part.prefix == "#":
+        return False
+    return _takes_all(part) or part.prefix == "!" or any(_is_several(each) for each in part.operand)
 
 
 def _selected(expansion: Expansion, part: Parameter) -> Value:
     value = expansion.variable(part.name)
     subscript = None if part.subscript is None else expansion.joined(part.subscript)
     if subscript is not None and subscript not in ("@", "*"):
-        expansion.calculate(subscript)
+        check_subscript(expansion, part.name, subscript)
     if part.prefix == "!":
-        if part.operator == "*" or subscript in ("@", "*"):
-            return unknown("${!…}", WORD, splits=True)
-        if type(value) is str and value.isidentifier():
+        if part.operator == "*" or (subscript in ("@", "*") and not part.operator):
+            keyed = f"note keyed {part.name}" in expansion.state.variables or part.operator == "*"
+            return unknown("${!…}", splits=True) if keyed else unknown("${!…}", NUMBER, splits=True)
+        if type(value) is str and value.isidentifier() and subscript is None:
             return operate(expansion, Parameter(value, part.quoted))
-        expansion.shell.hidden_code(
-            value if isinstance(value, str) else unknown("?"), expansion.state, expansion.span
-        )
-        return unknown("${!…}", secret="*")
+        name = value if isinstance(value, str) else unknown("?")
+        expansion.shell.hidden_code(name, expansion.state, expansion.span)
+        return unknown("${!…}", secret="*", splits=True)
     if subscript in ("@", "*") or part.name in ("@", "*"):
         if isinstance(value, Unknown):
             return value.but(splits=True)
         starred = "*" in (subscript, part.name) and part.quoted
         return expansion.star(value) if starred and isinstance(value, list) else value
-    elements = value if isinstance(value, list) else [value]
-    if isinstance(value, Unknown) or (subscript is None and isinstance(value, str)):
+    if isinstance(value, str) and subscript is None:
         return value
+    if isinstance(value, Unknown):
+        return value.but(may_be_empty=True) if value.outline == HOLE else value.vague()
     index = subscript or "0"
     if type(index) is str and index.isascii() and index.isdigit() and str(int(index[:9])) == index:
-        if not any(isinstance(element, Unknown) for element in elements):
-            return elements[int(index)] if int(index) < len(elements) else ""
-    whole = concatenate([unknown("?"), *elements])
-    assert isinstance(whole, Unknown)
-    return whole.vague()
+        return element_at(value if isinstance(value, list) else [value], int(index))
+    return made_from("?", elements(value))
+
+
+def check_subscript(expansion: Expansion, array: str, subscript: str) -> None:
+    """A subscript is arithmetic. So is a key, in a bash too old for `declare -A`."""
+    variables = expansion.state.variables
+    plain = type(subscript) is str and subscript.isidentifier() and subscript not in variables
+    if not (plain and f"note keyed {array}" in variables):
+        expansion.calculate(subscript)
 
 
 def _with_default(expansion: Expansion, part: Parameter, value: Value, operand: str, vague: Unknown) -> Value:
     operator = part.operator
+    alternative = made_from(vague, [operand], splits=vague.splits)
     # Quotes and tildes in the operand would need the whole of word expansion again.
-    if type(operand) is str and not part.quoted and any(mark in operand for mark in "~ \t\n*?["):
-        operand = unknown(operand)
-    if isinstance(value, str) and type(value) is not Unknown and (value or operator[0] == ":"):
+    if not part.quoted and part.operand:
+        plain = operand and "IFS" not in expansion.state.variables
+        if not plain or any(mark in operand for mark in "~ \t\n*?[(\\"):
+            operand = alternative
+    elif "~" in operand[:1]:
+        operand = alternative
+    if type(value) is str and (value or operator[0] == ":") and not vague.splits:
         result = ("" if not value else operand) if operator[-1] == "+" else value or operand
     elif operator[-1] == "+":
-        result = concatenate([unknown("?", WORD), operand])  # tells only whether it is set
-        assert isinstance(result, Unknown)
-        result = result.but(outline="\0") if operand.isalnum() else result.vague()
-    elif isinstance(value, Unknown) and value.shape in (WORD, NUMBER) and operand.isalnum():
-        result = value.but(outline="\0", shape=WORD if not operand.isdigit() else value.shape)
-    elif isinstance(value, Unknown) and value.shape == PATH and not value.may_be_empty:
+        result = alternative  # tells only whether it is set
+    elif not isinstance(value, Unknown) or vague.splits:
+        result = vague
+    elif (
+        value.shape in (WORD, NUMBER) and value.outline == HOLE and type(operand) is str and operand.isdigit()
+    ):
         result = value
     else:
-        result = vague
-    if operator[-1] == "=":
-        expansion.state = expansion.shell.assign(expansion.state, part.name, result, expansion.span)
+        result = value if value.shape == PATH and not value.may_be_empty else vague
+    if operator[-1] == "=" and result is not value:
+        if part.prefix:
+            expansion.shell.hidden_code(vague, expansion.state, expansion.span)
+        kept = result if part.subscript is None else vague.but(is_array=True)
+        expansion.state = expansion.shell.assign(expansion.state, part.name, kept, expansion.span)
     return result
 
 
 def _edited(value: str, operator: str, pieces: list[str]) -> str | None:
     operand = "".join(pieces)
-    if any(mark in operand for mark in "(~\\&"):
+    if any(mark in operand for mark in "(~\\&["):
         return None
     if operator in ("#", "##", "%", "%%"):
         pattern = pattern_of(pieces)
@@ -113,16 +145,13 @@ def _edited(value: str, operator: str, pieces: list[str]) -> str | None:
         return value
     if operator in ("/", "//") and all(type(piece) is Bare for piece in pieces):
         old, _, new = operand.partition("/")
-        if old and not any(mark in old for mark in "*?[") and len(new) < 64:
+        if old and not any(mark in old for mark in "*?#%") and len(new) < 64:
             return value.replace(old, new, 1 if operator == "/" else -1)
     if operator in ("^^", ",,") and not operand and value.isascii():
         return value.upper() if operator == "^^" else value.lower()
     numbers = operand.split(":")
-    if operator == ":" and len(numbers) < 3 and value.isascii():
-        if all(
-            number.isascii() and number.isdigit() and (number == "0" or number[0] != "0")
-            for number in numbers
-        ):
-            rest = value[int(numbers[0][:9]) :]
-            return rest[: int(numbers[1][:9])] if len(numbers) == 2 else rest
+    decimal = all(number.isdigit() and (number == "0" or number[0] != "0") for number in numbers)
+    if operator == ":" and len(numbers) < 3 and decimal and len(operand) < 10 and (value + operand).isascii():
+        rest = value[int(numbers[0]) :]
+        return rest[: int(numbers[1])] if len(numbers) == 2 else rest
     return None

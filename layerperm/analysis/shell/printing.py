@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from layerperm.analysis.values import Unknown, concatenate, join_words
+from layerperm.analysis.values import Unknown, join_words, made_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,8 @@ def printed_by_builtin(use: Invocation) -> str | None:
     if use.name == "pwd" and not arguments and len(use.state.cwds) == 1 and use.state.cwds[0].path:
         return use.state.cwds[0].path + "\n"
     if use.name == "printf":
-        return formatted(arguments)
+        text = formatted(arguments)
+        return text.but(sources=[use]) if isinstance(text, Unknown) else text
     if use.name != "echo":
         return None
     ending = "\n"
@@ -25,7 +26,12 @@ def printed_by_builtin(use: Invocation) -> str | None:
     if any("\\" in word for word in arguments) or (arguments and arguments[0].startswith("-")):
         return None
     text = join_words(arguments)
-    return text.but(sources=[use]) if isinstance(text, Unknown) else text + ending
+    if not isinstance(text, Unknown):
+        return text + ending
+    first = arguments[0]
+    shifts = text.splits or (isinstance(first, Unknown) and first.may_be_option)
+    # Unknown output is taken to be whole lines.
+    return (text.vague() if not ending or (shifts and text.outline != "\0") else text).but(sources=[use])
 
 
 def formatted(arguments: Sequence[str]) -> str | None:
@@ -38,6 +44,11 @@ def formatted(arguments: Sequence[str]) -> str | None:
     values, places = list(arguments[1:]), len(pieces) - 1
     if not places:
         return pieces[0]
+    unknowns = [value for value in values if isinstance(value, Unknown)]
+    if pieces == ["", "\n"] and len(values) == len(unknowns) == 1:
+        return unknowns[0] if unknowns[0].outline == "\0" else unknowns[0].vague()
+    if unknowns:
+        return made_from("?", values)
     if len(values) * len(arguments[0]) > 100_000:
         return None
     output = []
@@ -45,4 +56,4 @@ def formatted(arguments: Sequence[str]) -> str | None:
         batch = values[start : start + places]
         batch += [""] * (places + 1 - len(batch))
         output += [text for pair in zip(pieces, batch, strict=True) for text in pair]
-    return concatenate(output)
+    return "".join(output)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from layerperm.analysis.programs import paths
+from layerperm.analysis.shell.state import merge
 from layerperm.analysis.shell.streams import Stream
-from layerperm.analysis.values import PIPE, Unknown, concatenate, unknown
+from layerperm.analysis.values import NUMBER, PIPE, Unknown, concatenate, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,45 +15,58 @@ if TYPE_CHECKING:
 
 
 def redirect(shell: Evaluator, redirects: list[Redirect], use: Invocation) -> tuple[bool, bool]:
-    """Record the redirects. Says whether output still goes on, and whether one of them may fail."""
-    prints, may_fail = True, False
+    """Record the redirects. Says whether output may still go on, and whether one of them may fail."""
+    prints, may_fail, strays = True, False, False
     for each in redirects:
-        operator, descriptor, word = each.operator, each.descriptor, each.target
-        is_output = descriptor in ("", "1") and operator[0] != "<"
+        operator, descriptor, word = each.operator, each.descriptor.lstrip("0"), each.target
+        is_input = not descriptor and (operator[0] == "<" or bool(each.descriptor))
+        is_output = descriptor == "1" or not (descriptor or is_input)
         if descriptor.startswith("{"):
-            use.state = shell.assign(use.state, descriptor[1:-1], unknown("?", "number"), use.action.span)
+            use.state = shell.assign(use.state, descriptor[1:-1], unknown("?", NUMBER), use.action.span)
         if isinstance(word, str):
             targets = [word]
+            shell.spend(0, len(word))
         else:
             expansion = shell.expansion(use.state, use.action.span)
             targets = [expansion.text(word)] if operator.startswith("<<") else expansion.words([word])
-            use.state = expansion.state
+            # For a program this happens in a child, where what it assigns is lost.
+            use.state = merge(expansion.state, use.state) or use.state
+            may_fail = may_fail or len(targets) != 1
         for target in targets:
             if operator.startswith("<<"):
                 content = concatenate([target, "\n"]) if operator == "<<<" else target
-                if descriptor in ("", "0"):
+                if is_input:
                     use.stdin = Stream(content=content)
                 else:
                     use.mention(content)
+                    strays = strays or is_output
             elif operator[-1] == "&" and type(target) is str and (target.rstrip("-") or "0").isdigit():
-                use.noisy = use.noisy or (descriptor == "2" and target == "1")
+                use.noisy = use.noisy or (descriptor == "2" and prints and target != "-")
                 may_fail = may_fail or target not in ("1", "2")
-                if operator == "<&" and descriptor in ("", "0"):
+                if is_input:
                     use.stdin = Stream()
-                prints = prints and not (is_output and target != "1")
+                strays = strays or is_output or target == "1-"
             elif target == "/dev/null":
                 prints = prints and not is_output
+                if is_input:
+                    use.stdin = Stream()
             else:
                 may_fail = True
+                if type(target) is Unknown or "dev/" in target or "proc/" in target:
+                    strays = strays or is_output
+                    use.noisy = use.noisy or descriptor == "2"
                 prints = prints and not is_output
-                _record_file(shell, each, target, use)
-    return prints, may_fail
+                _record_file(shell, each, target, use, is_input)
+    mute = (may_fail and prints) or (use.noisy and not prints)
+    if strays or (mute and use.words and use.words[0] in ("echo", "printf", "pwd", "cat", "tee")):
+        # Another descriptor may lead back to the same place, and a command that fails prints nothing.
+        use.printed = unknown("?", sources=[use])
+    return prints or strays or use.noisy, may_fail
 
 
-def _record_file(shell: Evaluator, redirect: Redirect, path: str, use: Invocation) -> None:
+def _record_file(shell: Evaluator, redirect: Redirect, path: str, use: Invocation, is_input: bool) -> None:
     actions, operator = shell.call.actions, redirect.operator
     mark = len(actions)
-    is_input = operator[0] == "<" and redirect.descriptor in ("", "0")
     if isinstance(path, Unknown) and path.shape == PIPE:
         if is_input:
             use.stdin = Stream(path.sources, path.exact)
@@ -68,7 +82,10 @@ def _record_file(shell: Evaluator, redirect: Redirect, path: str, use: Invocatio
             path = "./-"
         if operator[0] == "<":
             paths.record(use, "read", path, ())
-        if operator != "<":
+        # Writing to the name of a standard stream opens the file behind it again.
+        if operator != "<" and path in ("/dev/stdin", "/dev/fd/0"):
+            paths.record(use, "write", unknown(path), ())
+        elif operator != "<" or redirect.descriptor.lstrip("0") in ("1", "2"):
             paths.record(use, "write", path, ())
     if is_input:
         use.stdin = Stream(file=path)

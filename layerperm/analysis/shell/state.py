@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from layerperm.analysis.values import NUMBER, PATH, TEXT, WORD, Unknown, unknown
+from layerperm.analysis.secrets import is_secret_variable
+from layerperm.analysis.values import NUMBER, PATH, TEXT, WORD, Unknown, made_from
 from layerperm.limits import VARIABLES, LimitExceeded
-from layerperm.model import Target
+from layerperm.model import HOLE, Target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,13 +19,14 @@ if TYPE_CHECKING:
     Outcome = tuple["State | None", "State | None"]
 
 UNKNOWN_FOLDER = (Target("", ""),)
-_MOST_FOLDERS = 8
+MOST_FOLDERS = 8
 
 
 class State:
     """The folders that the shell may be in, its variables and its functions.
 
-    A variable that is absent comes from the environment. Keys with a space in them are notes.
+    A variable that is absent comes from the environment; an unset one is an empty list. Keys with a space
+    in them are notes. A note that holds on only some of the ways here is `Unknown`.
     """
 
     __slots__ = ("cwds", "variables", "functions", "remote")
@@ -48,7 +50,8 @@ class State:
         return State(self.cwds, {**self.variables, name: value}, self.functions, self.remote)
 
     def without(self, name: str) -> State:
-        variables = {key: value for key, value in self.variables.items() if key != name}
+        variables = self.variables.copy()
+        variables.pop(name, None)
         return State(self.cwds, variables, self.functions, self.remote)
 
     def defining(self, name: str, bodies: tuple[Node | None, ...]) -> State:
@@ -71,10 +74,11 @@ class State:
         variables = self.variables
         inherited = {
             name: value
-            if f"note export {name}" in variables or " " in name or name == "HOME"
+            if " " in name
+            or (isinstance(value, str) and (name == "HOME" or self.note(f"export {name}") == ""))
             else _widen(value, None, name)
             for name, value in variables.items()
-            if name not in ("@", "0", "IFS")
+            if name not in ("@", "0", "IFS", "PWD", "note folders")
         }
         functions = {name: (*bodies, None) for name, bodies in self.functions.items()}
         return State(self.cwds, inherited, functions, self.remote)
@@ -85,11 +89,17 @@ class State:
 
     def forgetting(self, names: Iterable[str], earlier: State) -> State:
         """This state, where the names may have got back the values that they had earlier."""
-        state = self
-        for name in names:
-            if name in state.variables:
-                state = state.setting(name, _widen(state.variables[name], earlier.variables.get(name), name))
-        return state
+        variables = self.variables
+        widened = {
+            name: _widen(variables[name], earlier.variables.get(name), name)
+            for name in names
+            if name in variables
+        }
+        return State(self.cwds, variables | widened, self.functions, self.remote)
+
+    def restoring(self, name: str, earlier: State) -> State:
+        value = earlier.variables.get(name)
+        return self.without(name) if value is None else self.setting(name, value)
 
 
 def merge(one: State | None, other: State | None) -> State | None:
@@ -102,7 +112,7 @@ def merge(one: State | None, other: State | None) -> State | None:
     if other.cwds is not cwds and cwds is not UNKNOWN_FOLDER:
         known = {(folder.path, folder.real) for folder in cwds}
         if added := [folder for folder in other.cwds if (folder.path, folder.real) not in known]:
-            cwds = [*cwds, *added] if len(known) + len(added) <= _MOST_FOLDERS else UNKNOWN_FOLDER
+            cwds = [*cwds, *added] if len(known) + len(added) <= MOST_FOLDERS else UNKNOWN_FOLDER
     if other.variables is not variables:
         widened = {}
         for name in variables.keys() | other.variables.keys():
@@ -120,30 +130,46 @@ def merge(one: State | None, other: State | None) -> State | None:
     return State(cwds, variables, functions, one.remote)
 
 
+def elements(value: Value | None) -> Sequence[str]:
+    return value if isinstance(value, list) else () if value is None else (value,)
+
+
+def is_array(value: Value | None) -> bool:
+    return value.is_array if isinstance(value, Unknown) else isinstance(value, list) and bool(value)
+
+
 def _shape(value: Value | None) -> str:
     if isinstance(value, Unknown):
-        return value.shape
-    if not isinstance(value, str):
-        return TEXT
-    return NUMBER if value.isdigit() or not value else WORD if value.isalnum() else TEXT
+        return value.shape if value.outline == HOLE else TEXT
+    return NUMBER if isinstance(value, str) and (value.isdigit() or not value) else TEXT
 
 
 def _widen(mine: Value | None, theirs: Value | None, name: str) -> Value:
     """A value that stands for either; `mine` itself if it already does."""
+    if mine is theirs and mine is not None:
+        return mine
     if isinstance(mine, list) and isinstance(theirs, list) and len(mine) == len(theirs):
-        if all(_widen(one, other, name) is one for one, other in zip(mine, theirs, strict=True)):
+        pairs = zip(mine, theirs, strict=True)
+        if all(one is other or (type(one) is type(other) is str and one == other) for one, other in pairs):
             return mine
     elif type(mine) is str and type(theirs) is str and mine == theirs:
         return mine
-    both = [word for value in (mine, theirs) for word in (value if isinstance(value, list) else [value])]
-    unknowns = [word for word in both if isinstance(word, Unknown)]
+    either = made_from(f"${name}", [*elements(mine), *elements(theirs)])
+    either.is_array = is_array(mine) or is_array(theirs)
+    if (mine is None or theirs is None) and name.isupper() and is_secret_variable(name):
+        either.secret = either.secret or name  # it may still have the environment's value
     shapes = {_shape(mine), _shape(theirs)}
-    shape = NUMBER if shapes == {NUMBER} else WORD if shapes <= {NUMBER, WORD} else TEXT
-    secret = next((word.secret for word in unknowns if word.secret), "")
-    if isinstance(mine, Unknown) and mine.secret == secret:
-        if mine.shape == shape and mine.outline == "\0":
-            return mine
-        if shapes == {PATH} and isinstance(theirs, Unknown) and mine.places is theirs.places:
-            return mine
-    sources = list(dict.fromkeys(source for word in unknowns for source in word.sources))
-    return unknown(f"${name}", shape, secret=secret, sources=sources)
+    if shapes <= {NUMBER, WORD}:
+        either.shape = WORD if WORD in shapes else NUMBER
+    elif shapes == {PATH} and mine.places is theirs.places:  # type: ignore[union-attr]
+        either.shape, either.places = PATH, mine.places  # type: ignore[union-attr]
+    return mine if isinstance(mine, Unknown) and _covers(mine, either) else either
+
+
+def _covers(value: Unknown, other: Unknown) -> bool:
+    # Each pass of a loop has sources of its own, so only the first ones count as news.
+    return (
+        (value.shape, value.outline, value.may_be_empty) == (other.shape, HOLE, True)
+        and (value.secret, value.is_array) == (other.secret, other.is_array)
+        and bool(value.sources) == bool(other.sources)
+    )

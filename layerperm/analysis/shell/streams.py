@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from layerperm.analysis.values import NUMBER, PATH, TEXT, WORD, Unknown, unknown
+from layerperm.analysis.values import NUMBER, PATH, TEXT, WORD, Unknown, made_from, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _SILENT = frozenset(("cd", "true", "false", ":", "test", "[", "exit", "read"))
 _MOST_STAGES = 16
+_LONGEST_LISTING = 8_192
 
 
 class Stream:
@@ -35,14 +36,19 @@ class Stream:
     def text(self, stages: int = 0) -> str:
         if self.content is not None:
             return self.content
-        outputs = [_printed(use, stages) for use in self.commands if use.name not in _SILENT]
-        if len(outputs) == 1 and (self.exact or type(outputs[0]) is Unknown):
+        commands = [use for use in self.commands if use.name not in _SILENT or use.printed]
+        outputs = [_printed(use, stages) for use in commands]
+        if len(outputs) == 1 and self.exact:
             return outputs[0]
+        if len(outputs) == 1 and isinstance(outputs[0], Unknown):
+            return as_lines(outputs[0])
         whole = unknown("?", sources=self.commands)
-        vague = [as_lines(output) for output in outputs]
-        if vague and all(output.shape == PATH for output in vague):
-            whole.shape, whole.places = PATH, [place for output in vague for place in output.places]
-        elif outputs and all(_is_word(output) for output in outputs):
+        if not outputs or not all(type(output) is Unknown or output.endswith("\n") for output in outputs):
+            return whole  # a line may be made of several outputs
+        lines = [as_lines(output) for output in outputs]
+        if all(line.shape == PATH for line in lines):
+            whole.shape, whole.places = PATH, [place for line in lines for place in line.places]
+        elif all(line.shape in (WORD, NUMBER) for line in lines):
             whole.shape = WORD
         return whole
 
@@ -51,20 +57,27 @@ class Stream:
         return self if self.file else Stream(content=as_lines(self.text()))
 
 
-def _is_word(output: str) -> bool:
-    return output.shape in (WORD, NUMBER) if isinstance(output, Unknown) else output.strip().isalnum()
+class Files(dict[str, Stream]):
+    """What the call has written to each file. One written twice may hold any of its `streams`."""
+
+    def __init__(self) -> None:
+        self.streams: dict[str, list[Stream]] = {}
+
+    def __setitem__(self, path: str, stream: Stream) -> None:
+        self.streams.setdefault(path, []).append(stream)
+        super().__setitem__(path, Stream() if path in self else stream)
 
 
 def as_lines(text: str) -> Unknown:
     """Any line of the text."""
     if isinstance(text, Unknown):
         return text if text.outline == "\0" else text.vague()
-    lines = text.split()
+    lines = text.split() if len(text) < _LONGEST_LISTING else []
     if lines and all(line.isdigit() for line in lines):
         return unknown("?", NUMBER)
     if not lines or len(lines) > 64 or any(line[0] == "-" or "\\" in line or "*" in line for line in lines):
         return unknown("?")
-    if any(mark in text for mark in "'\"?["):
+    if any(mark in text for mark in "'\"?[("):
         return unknown("?")
     from layerperm.analysis.walk import Reach
 
@@ -72,6 +85,7 @@ def as_lines(text: str) -> Unknown:
 
 
 def _printed(use: Invocation, stages: int) -> str:
+    use.shell.spend(0, 32 + len(use.source))
     if use.printed is not None:
         return use.printed
     output = unknown("?", sources=[use])
@@ -83,8 +97,10 @@ def _printed(use: Invocation, stages: int) -> str:
         return printed_by_builtin(use) or output
     kind = use.facts.get("output")
     fed = use.stdin if use.stdin and not use.action.carrier else None
-    if use.name == "cat" and fed and not use.options:
+    if use.name == "cat" and fed and len(use.words) == 1:
         return fed.text(stages + 1)
+    if use.name == "tee" and use.stdin and use.known and not any("/dev/" in word for word in use.words):
+        return use.stdin.text(stages + 1)
     if use.noisy or use.loose or use.action.risk != "read_only":
         return output
     if kind == "paths" and not use.places and not fed:
@@ -118,6 +134,7 @@ def upstream(use: Invocation, *values: str) -> Iterator[Invocation]:
         source = pending.pop()
         if source not in seen:
             seen.add(source)
+            use.shell.spend(0, 16 + len(source.words))
             yield source
             pending += source.inner  # type: ignore[arg-type]
             for word in (*source.words, source.stdin.content if source.stdin else None):
@@ -141,13 +158,15 @@ def flag_secret_flow(use: Invocation) -> None:
     """Flag a secret that this command would print or send."""
     values = [word for word in use.words if isinstance(word, Unknown)]
     if use.stdin and (use.fetches or use.stdin.content is not None):
-        fed = use.stdin.content
-        values.append(fed if isinstance(fed, Unknown) else unknown("?", sources=use.stdin.commands))
+        values.append(made_from("?", [use.stdin.content or "", unknown("?", sources=use.stdin.commands)]))
     variable = next((value.secret for value in values if value.secret), "")
+    use.shell.secret_in_use = variable or use.shell.secret_in_use
     if use.fetches:
         if variable or use.reveals or any(source.reveals for source in upstream(use, *values)):
             use.flag("secret-sent", subject=variable)
-    elif variable and use.action.risk == "read_only" and use.name not in _KEEP_QUIET and not use.inner:
+    elif variable and use.action.risk == "read_only" and not use.inner:
+        if use.name in _KEEP_QUIET and "note trace" not in use.state.variables:
+            return
         hint = f'To see whether it is set, use [ -n "${variable}" ].'
         use.flag("secret", f"prints the secret variable {variable}", hint, variable)
 

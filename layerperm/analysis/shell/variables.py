@@ -1,93 +1,26 @@
-"""Assignments, and the builtins that set variables."""
+"""The builtins that set variables and options."""
 
 from __future__ import annotations
 
+from collections import deque
+
 from layerperm.analysis.programs.effects import apply_role
-from layerperm.analysis.shell import environment
+from layerperm.analysis.shell.assignments import export
 from layerperm.analysis.shell.printing import formatted
+from layerperm.analysis.shell.state import elements, is_array, merge
 from layerperm.analysis.shell.streams import as_lines
-from layerperm.analysis.values import PATH, TEXT, Unknown, after, concatenate, outline, unknown
+from layerperm.analysis.values import TEXT, Unknown, after, made_from, outline, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from layerperm.analysis.programs.invocation import Invocation
-    from layerperm.analysis.shell import syntax
     from layerperm.analysis.shell.expand import Expansion
     from layerperm.analysis.shell.state import Outcome, State, Value
 
-
-def run_with_assignments(use: Invocation, node: syntax.Simple) -> Outcome:
-    shell, before = use.shell, use.state
-    expansion = shell.expansion(before, use.action.span)
-    for each in node.assignments or ():
-        value = _value_of(expansion, each)
-        expansion.state = shell.assign(expansion.state, each.name, value, use.action.span, use)
-        if use.words and (each.name, use.words[0]) != ("IFS", "read"):
-            expansion.state = export(use, expansion.state, each.name, value, for_command=True)
-        elif "note export *" in before.variables:
-            shell.call.add(use.action)
-            expansion.state = export(use, expansion.state, each.name, value)
-    arrays = [(each.name, _value_of(expansion, each)) for each in node.arrays or ()]
-    use.state = expansion.state
-    if not use.words:
-        return use.state, use.state
-    outcome = shell.dispatch(use)
-    # The values were for this command alone, except where a shell keeps them.
-    names = [each.name for each in node.assignments or ()]
-    results = []
-    for state in outcome:
-        if state is expansion.state and not arrays and use.name not in (":", "eval", "export"):
-            state = before
-        elif state and use.name == "read":
-            state = state.without("IFS") if "IFS" not in before.variables else state.forgetting(names, before)
-        elif state:
-            state = state.forgetting(names, before)
-        for name, value in arrays:
-            state = state and shell.assign(state, name, value, use.action.span, use)
-        results.append(state)
-    return results[0], results[1]
-
-
-def _value_of(expansion: Expansion, assignment: syntax.Assignment) -> Value:
-    if assignment.elements is not None:
-        elements = expansion.words(assignment.elements)
-        keyed = False
-        for word in assignment.elements:
-            text = word if isinstance(word, str) else word.source
-            if text.startswith("[") and "]=" in text.replace("]+=", "]="):
-                keyed = True
-                expansion.calculate(text[1 : text.index("]")])
-        old = expansion.variable(assignment.name) if assignment.append else []
-        if keyed or not isinstance(old, list):
-            return _anything(assignment.name, elements)
-        return old + elements
-    value = expansion.text(assignment.value, assigned=True)
-    old = expansion.state.variables.get(assignment.name)
-    if assignment.subscript is not None:
-        expansion.calculate(expansion.joined(assignment.subscript))
-    if assignment.subscript is not None or isinstance(old, list):
-        return _anything(assignment.name, [value])
-    if assignment.append:
-        value = concatenate([old if old is not None else unknown("?"), value])
-        expansion.shell.spend(0, len(value))
-    return value
-
-
-def _anything(name: str, made_from: Sequence[str]) -> Unknown:
-    value = concatenate([unknown("?"), *made_from])
-    assert isinstance(value, Unknown)
-    return value.vague().but(f"${name}", splits=False)
-
-
-def export(use: Invocation, state: State, name: str, value: Value | None, for_command: bool = False) -> State:
-    """Programs read variables that we know nothing of, so only listed ones are harmless."""
-    if not environment.is_harmless(name, value):
-        use.raise_risk("write", f"sets {name}")
-        if for_command:
-            use.assignments += (f"{name}={value}",)
-    return state.noting(f"export {name}", "")
+#: Once one of these is on, bash reads or runs later commands in another way.
+_OPTIONS_THAT_HIDE = frozenset(("k", "keyword", "H", "histexpand", "expand_aliases", "cdable_vars", "autocd"))
 
 
 def check_name(expansion: Expansion, name: str) -> str:
@@ -99,7 +32,12 @@ def check_name(expansion: Expansion, name: str) -> str:
         return ""
     if bracket:
         expansion.calculate(subscript.removesuffix("]"))
-        expansion.state = expansion.state.setting(base, unknown(f"${base}"))
+        expansion.state = expansion.shell.assign(
+            expansion.state,
+            base,
+            made_from(f"${base}", elements(expansion.variable(base)), is_array=True),
+            expansion.span,
+        )
         return ""
     return base
 
@@ -114,9 +52,10 @@ def _set(use: Invocation, values: Sequence[tuple[str, Value]]) -> Outcome:
 
 def _options(use: Invocation, with_values: str = "") -> tuple[dict[str, str], list[str]]:
     """A builtin's option letters with their values, and its other words."""
-    options, words = {}, list(use.words[1:])
+    options: dict[str, str] = {}
+    words = deque(use.words[1:])
     while words and outline(words[0])[:1] in ("-", "+") and len(words[0]) > 1:
-        word = words.pop(0)
+        word = words.popleft()
         if word == "--":
             break
         if type(word) is Unknown:
@@ -124,9 +63,9 @@ def _options(use: Invocation, with_values: str = "") -> tuple[dict[str, str], li
         for place, letter in enumerate(word[1:], 2):
             options[letter] = ""
             if letter in with_values:
-                options[letter] = word[place:] or (words.pop(0) if words else "")
+                options[letter] = word[place:] or (words.popleft() if words else "")
                 break
-    return options, words
+    return options, list(words)
 
 
 def declare(use: Invocation) -> Outcome:
@@ -134,11 +73,14 @@ def declare(use: Invocation) -> Outcome:
     options, words = _options(use)
     shell, span = use.shell, use.action.span
     if "f" in options or "F" in options:
+        if "r" in options or use.name == "readonly":  # a later definition would be ignored
+            shell.hidden_code(unknown(use.source), use.state, span)
         return use.state, use.state
     if "p" in options or not words:
         for word in words or ["*"]:
-            apply_role(use, "variable", word)
-        if "p" in options and use.name != "export":
+            held = made_from("?", elements(use.state.variables.get(word)))
+            apply_role(use, "variable", held.secret or word)
+        if "p" in options and use.name not in ("export", "readonly"):
             return use.state, use.state
     expansion = shell.expansion(use.state, span)
     if use.name != "export" and ("n" in options or "i" in options):
@@ -150,48 +92,89 @@ def declare(use: Invocation) -> Outcome:
         name = check_name(expansion, unknown(word) if "\0" in written else written.removesuffix("+"))
         if not name:
             continue
-        state, value = expansion.state, after(word, len(written) + 1)
-        if isinstance(value, Unknown):
-            value = value.but(splits=False)
-        if outline(value)[:1] == "(" or (type(value) is Unknown and options.keys() & {"a", "A"}):
-            shell.hidden_code(value, state, span)
-            value = unknown(value)
-        if written.endswith("+") or options.keys() & {"l", "u", "c"} or (not equals and use.name == "local"):
-            value, equals = _anything(name, [value]), "="
-        if equals:
-            state = shell.assign(state, name, value, span, use)
-        if use.name == "export" or "x" in options or "note export *" in state.variables:
-            state = export(use, state, name, value if equals else None)
-        if use.name == "readonly" or options.keys() & {"r", "l", "u", "c", "A"}:
-            state = state.noting(f"untracked {name}", "")
-        if use.name in ("local", "declare", "typeset") and "g" not in options:
-            shell.locals.append(name)
-        expansion.state = state
-    # `local` fails outside a function, and then sets nothing.
-    end = expansion.state
-    if use.name == "local" and not shell.calling:
-        end = end.forgetting(shell.locals, use.state)
+        value = after(word, len(written) + 1) if equals else None
+        expansion.state = _declare_one(use, expansion, options, name, value, written.endswith("+"))
+    # `local` fails outside a function, and a global may be hidden by a local.
+    fails = (use.name == "local" and not shell.in_function) or ("g" in options and shell.in_function)
+    end = merge(expansion.state, use.state) if fails else expansion.state
     return end, end
+
+
+def _declare_one(
+    use: Invocation,
+    expansion: Expansion,
+    options: dict[str, str],
+    name: str,
+    value: str | None,
+    appends: bool,
+) -> State:
+    shell, state, span = use.shell, expansion.state, use.action.span
+    old = expansion.variable(name)
+    is_local = use.name in ("local", "declare", "typeset") and "g" not in options and shell.in_function
+    if isinstance(value, Unknown):
+        value = value.but(splits=False)
+    # For an array, bash reads a value in parentheses as its elements, and expands them.
+    array = bool(options.keys() & {"a", "A"}) or is_array(old) or old == []
+    if value is not None and array and outline(value)[:1] in ("(", "\0"):
+        shell.hidden_code(value, state, span)
+        value = made_from(value, [value], is_array=True)
+    if options.keys() & {"l", "u", "c"} or appends or (value is None and is_local):
+        kept = elements(old) if name in state.variables or name.isupper() else ()
+        value = made_from(f"${name}", [*kept, value or ""])
+    if value is not None:
+        state = shell.assign(state, name, value, span, use)
+    elif "a" in options and name not in state.variables:
+        state = state.setting(name, made_from(f"${name}", elements(old), is_array=True))
+    if use.name == "export" or "x" in options or "note export *" in state.variables:
+        state = export(use, state, name, value)
+    if "n" in options or any(word.startswith("+") for word in use.words[1:3]) or is_local:
+        state = state.forgetting([f"note export {name}"], state.elsewhere())
+    if use.name == "readonly" or options.keys() & {"r", "l", "u", "c", "A"}:
+        state = state.noting(f"untracked {name}", "")
+    if "A" in options:
+        state = state.noting(f"keyed {name}", "")
+    if is_local:
+        shell.locals.append(name)
+    return state
 
 
 def read(use: Invocation) -> Outcome:
     options, names = _options(use, "adinNptu")
-    fed = use.stdin_text()
-    line = as_lines(fed) if fed is not None and not options.keys() & {"u", "n", "N"} else unknown("?")
-    if use.stdin and use.stdin.file:
-        line = line.but(sources=[use])
-    whole = len(names) == 1 and "a" not in options and options.get("d", "") == ""
-    if not whole and line.shape == PATH:
+    line = _line(use)
+    separators = use.shell.expansion(use.state, use.action.span).separators()
+    tears = options.keys() & {"n", "N", "t"} or options.get("d")
+    whole = len(names) <= 1 and "a" not in options and separators is not None and not separators.strip()
+    if tears or "u" in options or not whole:
         line = line.vague()
-    names += [options["a"]] if "a" in options else [] if names else ["REPLY"]
-    return _set(use, [(name, line.but(f"${name}", splits=False, may_be_empty=not whole)) for name in names])
+    if tears:
+        use.state = use.state.noting("torn line", "")
+    values = [(options["a"], line.but(is_array=True))] if "a" in options else []
+    values += [(name, line.but(f"${name}", may_be_empty=False)) for name in names or ["REPLY"]]
+    good, _ = _set(use, values)
+    if good is None:
+        return None, None
+    # At the end of its input it fails, and empties the variables.
+    bad = good
+    for name, _ in values:
+        if isinstance(value := good.variables.get(name), Unknown):
+            bad = bad.setting(name, value.but(may_be_empty=True))
+    return good, bad
+
+
+def _line(use: Invocation) -> Unknown:
+    """Any line of the command's input."""
+    line = as_lines(use.stdin_text() or unknown("?")).but(splits=False)
+    if use.stdin and use.stdin.file:
+        return line.but(sources=[use])
+    return line.vague() if "note torn line" in use.state.variables else line
 
 
 def mapfile(use: Invocation) -> Outcome:
     options, names = _options(use, "dnOsuCc")
     if "C" in options:
+        use.flag("hidden-code", "runs a command for the lines that it reads")
         use.run_shell(options["C"])
-    lines = as_lines(use.stdin_text() or unknown("?")) if options.keys() <= {"t"} else unknown("?")
+    lines = (_line(use) if options.keys() == {"t"} else _line(use).vague()).but(is_array=True)
     return _set(use, [(name, lines) for name in names or ["MAPFILE"]])
 
 
@@ -199,12 +182,21 @@ def printf(use: Invocation) -> Outcome | None:
     first = use.words[1] if len(use.words) > 1 else ""
     if isinstance(first, Unknown) and first.may_be_option and (first.splits or len(use.words) > 2):
         return _set(use, [(first, first)])
-    if not first.startswith("-v"):
+    if not first.startswith("-v") and not any(map(_assigns_a_count, use.words[1:3])):
         return None
     options, words = _options(use, "v")
-    text = formatted(words)
-    use.printed = ""
-    return _set(use, [(options.get("v", first), _anything("v", words) if text is None else text)])
+    values = [(word, unknown("?")) for word in words[1:]] if words and _assigns_a_count(words[0]) else []
+    if "v" in options:
+        text = formatted(words)
+        use.shell.spend(0, len(text or ""))
+        use.printed = ""
+        values.append((options["v"], text if type(text) is str else made_from("?", words)))  # type: ignore[arg-type]
+    return _set(use, values)
+
+
+def _assigns_a_count(form: str) -> bool:
+    """`%n` takes the name of a variable."""
+    return any(rest.lstrip("#'-+ 0123456789.*hjlLtz")[:1] == "n" for rest in form.split("%")[1:])
 
 
 def unset(use: Invocation) -> Outcome:
@@ -219,10 +211,13 @@ def unset(use: Invocation) -> Outcome:
             state = use.shell.assign(state, name, "", use.action.span, use)
         elif name and "f" not in options:
             # Unsetting a local uncovers the value beneath it.
-            known = not use.shell.calling and f"note untracked {name}" not in state.variables
-            state = (
-                state.without(name) if name == "IFS" else state.setting(name, "" if known else unknown(name))
-            )
+            if use.shell.in_function or f"note untracked {name}" in state.variables or options.keys() - {"v"}:
+                state = state.setting(
+                    name, made_from(f"${name}", elements(expansion.variable(name)), is_array=True)
+                )
+            else:
+                state = state.without(name) if name == "IFS" else state.setting(name, [])
+            state = state.without(f"note export {name}")
         expansion.state = state
     return expansion.state, expansion.state
 
@@ -232,31 +227,56 @@ def set_options(use: Invocation) -> Outcome:
     state, words = use.state, use.words[1:]
     if not words and use.name == "set":
         apply_role(use, "variable", "*")
-    options, rest = _options(use, "o" if use.name == "set" else "")
-    names = [*options, *(word for word in words if not word.startswith("-"))]
-    if not use.known and "--" not in words[:1]:
+    count = next((place for place, word in enumerate(words) if word in ("--", "-")), len(words))
+    on: set[str] = set()
+    off: set[str] = set()
+    chosen, named = on, use.name == "shopt"
+    for place, word in enumerate(words[:count]):
+        if type(word) is Unknown:
+            use.shell.hidden_code(unknown(use.source), state, use.action.span)
+            count = place
+            break
+        if word[:1] in ("-", "+") and use.name == "set":
+            chosen, named = on if word[0] == "-" else off, "o" in word
+            chosen.update(word[1:])
+        elif named:
+            chosen.add(word)
+            named = use.name == "shopt"
+        else:
+            count = place
+            break
+    either = on | off
+    if (
+        on & _OPTIONS_THAT_HIDE
+        or "B" in off
+        or "braceexpand" in either
+        or any("compat" in name for name in on)
+    ):
         use.shell.hidden_code(unknown(use.source), state, use.action.span)
-    if any(name in ("k", "keyword", "expand_aliases", "cdable_vars", "autocd") for name in names):
-        use.shell.hidden_code(unknown(use.source), state, use.action.span)
-    if "a" in names or "allexport" in names:
-        state = state.noting("export *", "")
-    if any(name in ("f", "B", "braceexpand") or "glob" in name for name in names):
+    for note, names in (("export *", "a allexport"), ("physical", "P physical"), ("trace", "x xtrace")):
+        if not on.isdisjoint(names.split()):
+            state = state.noting(note, "")
+    if "f" in on or any("glob" in name or name == "nocasematch" for name in on):
         state = state.noting("glob", "")
-    if "P" in names or "physical" in names:
-        state = state.noting("physical", "")
-    if use.name == "set" and (rest or "--" in words):
-        state = state.setting("@", rest)
+    if use.name == "set" and count < len(words):
+        arguments = list(words[count + (words[count] in ("--", "-")) :])
+        # An option that bash refuses leaves the arguments as they were.
+        certain = not either and (arguments or words[count] == "--")
+        changed = state.setting("@", arguments)
+        state = changed if certain else merge(changed, state) or changed
     return state, state
 
 
 def shift(use: Invocation) -> Outcome:
     arguments = use.state.variables.get("@")
-    count = use.words[1] if len(use.words) > 1 else "1"
+    count = "1" if len(use.words) == 1 else use.words[1] if len(use.words) == 2 else ""
+    use.shell.spend(0, len(elements(arguments)))
+    rest: Value = made_from("$@", elements(arguments))
     if isinstance(arguments, list) and count in ("1", "2", "3") and int(count) <= len(arguments):
-        if not any(isinstance(word, Unknown) and word.splits for word in arguments[: int(count)]):
-            state = use.state.setting("@", arguments[int(count) :])
-            return state, state
-    state = use.state.setting("@", _anything("@", arguments if isinstance(arguments, list) else ()))
+        shifted = arguments[: int(count)]
+        if not any(isinstance(word, Unknown) and word.splits for word in shifted):
+            rest = arguments[int(count) :]
+    state = use.state.setting("@", rest)
     return state, state
 
 
