@@ -72,7 +72,7 @@ def test_whole_lines_stay_names_under_their_folder(place, stage):
 
 @pytest.mark.parametrize(
     "stage",
-    ["head -c 9", "tail -c9", "tail -5c", "grep -o x", "grep -n x", "grep -c x", "grep -b x", "uniq -c"],
+    ["head -c 9", "tail -c9", "tail -5c", "grep -o x", "grep -n x", "grep -cH x", "grep -b x", "uniq -c"],
 )
 def test_parts_of_lines_may_name_anything(place, stage):
     place.write("src/a")

@@ -48,16 +48,19 @@ MEMBERS = {
     "os": "sep linesep getcwd cpu_count",
     "os.path": "basename dirname join split splitext normpath relpath abspath isabs commonpath sep",
     "pathlib": "",
+    "platform": "python_version python_implementation system machine release",
     "pprint": "pprint pformat pp",
+    "random": "random randint randrange choice choices sample shuffle uniform seed",
     "re": """compile search match fullmatch findall finditer split sub subn escape error A I M S X ASCII
         IGNORECASE MULTILINE DOTALL VERBOSE UNICODE""",
+    "secrets": "token_hex token_urlsafe token_bytes",
     "shlex": "split quote join",
     "statistics": "mean fmean median mode stdev pstdev variance quantiles",
     "string": "ascii_letters ascii_lowercase ascii_uppercase digits hexdigits printable punctuation",
     "struct": "pack unpack unpack_from calcsize",
     "sys": "stdin stdout stderr argv exit version version_info platform executable prefix maxsize",
     "textwrap": "dedent indent fill wrap shorten",
-    "time": "time strftime strptime gmtime localtime ctime mktime",
+    "time": "time strftime strptime gmtime localtime ctime mktime sleep monotonic perf_counter",
     "tomllib": "load loads TOMLDecodeError",
     "unicodedata": "name normalize category east_asian_width",
     "urllib": "",
@@ -79,7 +82,8 @@ ATTRIBUTES = _words(
     end findall finditer fullmatch group groupdict groups lastgroup match pattern search span start sub subn
     raw_decode fieldnames writeheader writerow writerows digest hexdigest
     astimezone date day days fromisoformat fromtimestamp hour isoformat microsecond minute month now second
-    seconds strftime strptime time timestamp today total_seconds utc utcfromtimestamp utcnow weekday year
+    seconds strftime strptime time timestamp today total_seconds tzinfo utc utcfromtimestamp utcnow
+    weekday year
     fragment hostname netloc path port query scheme major minor micro
     args colno lineno msg pos __name__"""
 )

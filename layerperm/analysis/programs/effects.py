@@ -281,7 +281,7 @@ def run_code(use: Invocation, code: str) -> None:
     if type(code) is Unknown:
         if language in _INTERPRETED:
             flag_origin(use, code)
-        if code.shape not in ("number", "word") or language != "sed" or _has_words(code):
+        if code.shape not in (NUMBER, WORD) or language != "sed" or _has_words(code):
             use.opaque("runs code that is not known")
             return
         code = code.outline.replace(HOLE, "1")
@@ -311,5 +311,11 @@ def run_code(use: Invocation, code: str) -> None:
 
 
 def _has_words(code: Unknown) -> bool:
-    """Only counted numbers, as in `sed -n "${n}p"`, are safe to put into a script unseen."""
-    return any(source.name not in ("wc", "seq") for source in code.sources) or not code.outline.strip(HOLE)
+    """Only counted numbers among the first addresses, as in `sed -n "${n}p"`, are safe unseen."""
+    counted = [each.name in ("wc", "seq") or _is_number(each.printed) for each in code.sources]
+    before = code.outline.rpartition(HOLE)[0]
+    return not all(counted) or not code.outline.strip(HOLE) or bool(before.strip("\0 0123456789,+~$;{}!=pqd"))
+
+
+def _is_number(text: str | None) -> bool:
+    return isinstance(text, Unknown) and text.shape == NUMBER

@@ -1,4 +1,4 @@
-"""What the facts of chmod and rsync cannot say."""
+"""What the facts of chmod, rsync, basename and dirname cannot say."""
 
 from __future__ import annotations
 
@@ -21,3 +21,12 @@ def rsync(use: Invocation) -> None:
     if ":" not in destination and any(source.endswith(("/", "/.")) or source == "." for source in sources):
         use.change(recursive=True)
         use.apply("delete", destination)
+
+
+def path_part(use: Invocation) -> None:
+    """What `basename` or `dirname` prints for one known path."""
+    if use.known and len(use.words) == 2 and len(use.operands) == 1 and not use.inert:
+        folder, slash, name = use.operands[0].rstrip("/").rpartition("/")
+        if name:
+            parent = folder.rstrip("/") or slash or "."
+            use.printed = (name if use.name == "basename" else parent) + "\n"

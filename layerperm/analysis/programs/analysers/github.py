@@ -20,16 +20,16 @@ def analyse(use: Invocation) -> None:
         Repository(use).check_out(HOLE)
     if "query" in use.facts:
         _check_hosts(use)
-        if use.has("-q") and use.has("--json") and _prints_numbers(use):
+        if use.has("-q") and use.has("--json") and _prints_words(use):
             use.change(output="word")
 
 
-def _prints_numbers(use: Invocation) -> bool:
-    """`--json number --jq '.[0].number'`: steps that only pick, the last of them a numeric field."""
+def _prints_words(use: Invocation) -> bool:
+    """`--json number --jq '.[0].number'`: steps that only pick, and end at a field without free text."""
     program = use.values("-q")[-1]
     steps = [step.strip() for step in outline(program).split("|")]
     return (
-        steps[-1].endswith((".number", ".databaseId"))
+        steps[-1].endswith((".number", ".databaseId", ".headRefOid", ".nameWithOwner"))
         and not use.has("-t")
         and all(_is_path(step) or _is_selection(step) for step in steps)
     )

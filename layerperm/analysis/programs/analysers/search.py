@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from layerperm.analysis.values import PATH, Unknown, unknown
+from layerperm.analysis.values import NUMBER, PATH, Unknown, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 _FD_RUNS = ("-x", "--exec", "-X", "--exec-batch")
 _FD_PLACEHOLDERS = ("{}", "{/}", "{//}", "{.}", "{/.}")
+_PLAIN_GREP = ("-c", "-n", "-e", "-f", "-E", "-F", "-P", "-i", "-v", "-w", "-x", "-s", "-h", "-a", "-m")
 _RG_TYPES = {
     "go": "*.go",
     "rust": "*.rs",
@@ -27,6 +28,20 @@ def grep(use: Invocation) -> None:
     if "--include" in filters and filters[0] != "--include":
         # Unless the first filter includes, a file that no filter names is searched too.
         use.apply("include", "*")
+    if use.has("-c") and prints_bare_numbers(use):
+        use.printed = unknown("?", NUMBER, sources=[use])
+
+
+def prints_bare_numbers(use: Invocation) -> bool:
+    """Whether each line of this grep starts with its count or line number, and not with a file's name."""
+    files = use.operands if use.has("-e", "-f") else use.operands[1:]
+    return (
+        use.known
+        and not (use.noisy or use.unlisted or use.facts.get("recursive") or use.action.risk != "read_only")
+        and len(files) < 2
+        and all(sign.isalnum() or sign in "./_-" for sign in "".join(files))  # it is named if it is binary
+        and all(name in _PLAIN_GREP for name, _ in use.options)
+    )
 
 
 def rg(use: Invocation) -> None:

@@ -1,10 +1,10 @@
-"""The arguments of sed, awk and yq. Their programs are read in `languages`."""
+"""The arguments of sed, cut, awk and yq. Their programs are read in `languages`."""
 
 from __future__ import annotations
 
 import os
 
-from layerperm.analysis.values import Unknown, concatenate, outline, unknown
+from layerperm.analysis.values import NUMBER, Unknown, concatenate, outline, unknown
 from layerperm.model import HOLE
 
 TYPE_CHECKING = False
@@ -37,6 +37,24 @@ def sed(use: Invocation) -> None:
 
 def _is_suffix(word: str) -> bool:
     return type(word) is not Unknown and word[0] == "." and word[1:].isalnum()
+
+
+def cut(use: Invocation) -> None:
+    """`grep -n PATTERN FILE | head -1 | cut -d: -f1` prints line numbers."""
+    if sorted(use.options) != [("-d", ":"), ("-f", "1")] or use.operands or use.unlisted or use.noisy:
+        return
+    stream = use.stdin
+    while stream and stream.exact and stream.content is None and len(stream.commands) == 1:
+        (source,) = stream.commands
+        if source.name == "grep" and source.has("-n"):
+            from layerperm.analysis.programs.analysers.search import prints_bare_numbers
+
+            if prints_bare_numbers(source):
+                use.printed = unknown("?", NUMBER, sources=[use])
+            return
+        if source.name not in ("head", "tail") or source.facts.get("output") != "lines":
+            return
+        stream = None if source.operands or source.unlisted or source.noisy or source.loose else source.stdin
 
 
 def awk(use: Invocation) -> None:
