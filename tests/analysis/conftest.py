@@ -1,9 +1,8 @@
-import os
-
 import pytest
 
 from layerperm.analysis.scope import Scope
 from layerperm.analysis.tools import analyse
+from tests.programs.notation import describe
 
 
 class Place:
@@ -24,20 +23,8 @@ class Place:
         return analyse(tool, args, str(self.project), Scope(str(self.project), str(self.home), **declared))
 
     def actions(self, tool, args, **declared):
-        """What a call does, in the notation of the examples in the program facts."""
-        found = set()
-        for action in self.call(tool, args, **declared).actions:
-            found |= {f"!{finding.name}" for finding in action.findings}
-            if action.target:
-                path = action.target.path and os.path.relpath(action.target.path, self.project)
-                found.add(f"{action.kind} {path or '?'}")
-            elif action.kind == "fetch":
-                found.add(f"fetch {action.host}".replace("\0", "?"))
-            elif action.kind == "opaque":
-                found.add("opaque")
-            elif action.risk != "read_only":
-                found.add(f"run {action.command.name}" if action.command else f"call {action.risk}")
-        return found
+        found = describe(self.call(tool, args, **declared), str(self.project))
+        return {each.replace(str(self.home), "../home") for each in found}
 
     def bash(self, command, **declared):
         return self.actions("Bash", {"command": command}, **declared)

@@ -1,6 +1,5 @@
 """Each example in the program facts yields exactly the actions that it lists."""
 
-import os
 import tomllib
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from layerperm.analysis.programs.catalogue import TOPICS, programs
 from layerperm.analysis.programs.schema import read_topics
 from layerperm.analysis.scope import Scope
 from layerperm.analysis.tools import analyse
+from tests.programs.notation import describe
 
 TABLES = {
     (path.stem, names): program
@@ -29,24 +29,6 @@ EXAMPLES = [
     for (topic, _), program in TABLES.items()
     for line, expected in examples_of(program)
 ]
-
-
-def describe(call, project):
-    """The actions of a call in the notation of the examples."""
-    found = set()
-    for action in call.actions:
-        found |= {f"!{finding.name}" for finding in action.findings}
-        if action.target:
-            path = action.target.path
-            inside = path == project or path.startswith(project + "/")
-            found.add(f"{action.kind} {os.path.relpath(path, project) if inside else path or '?'}")
-        elif action.kind == "fetch":
-            found.add(f"fetch {action.host}".replace("\0", "?"))
-        elif action.kind == "opaque":
-            found.add("opaque")
-        elif action.risk != "read_only":
-            found.add(f"run {action.command.name or '?'}")
-    return found
 
 
 @pytest.fixture(scope="module")

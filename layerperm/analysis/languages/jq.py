@@ -24,10 +24,7 @@ _MARGIN = [";"] * 4  # lets a rule look at neighbours without checking bounds
 
 def effects(code: str) -> list[Effect]:
     """The effects of a filter."""
-    for sign in _SIGNS:
-        if sign in code:
-            break
-    else:
+    if not any(map(code.__contains__, _SIGNS)):
         return []
     tokens = _MARGIN.copy()
     found: list[Effect] = []

@@ -29,6 +29,11 @@ _SECRET_VERBS = (
     *("config-helper", "get-key-string", "create-for-rbac"),
 )
 _DESTROYING = ("delete", "destroy", "purge", "rm", "delete-batch")
+_SHOW_VARIABLES = (
+    ("lambda", "list-functions"),
+    ("lambda", "list-versions-by-function"),
+    ("ecs", "describe-task-definition"),
+)
 
 
 def by_verb(use: Invocation) -> None:
@@ -69,6 +74,16 @@ def _groups_of_query(use: Invocation, words: list[str]) -> list[str]:
     return []
 
 
+def _picks_plain_fields(query: str) -> bool:
+    """`Functions[].FunctionName` does; `Functions[0]` and `taskDefinition` show whole objects."""
+    text = outline(query).lower()
+    whole = any(
+        sign in text.replace("[*]", "") for sign in ("env", "container", "@", "*", "\0", "|", "&", "(")
+    )
+    picked = text.partition(".")[2].strip("[]{}")
+    return not whole and bool(picked) and "functions" not in picked and not text.startswith(("[", "{"))
+
+
 def aws(use: Invocation) -> None:
     for word in use.words:
         for scheme in ("file://", "fileb://"):
@@ -76,6 +91,8 @@ def aws(use: Invocation) -> None:
             if found and (not before or before.endswith("=")):
                 path = after(word, len(before + scheme))
                 use.apply("read", use.shell.call.scope.home + path[1:] if path.startswith("~/") else path)
+    if use.subcommands in _SHOW_VARIABLES and not any(map(_picks_plain_fields, use.values("--query")[-1:])):
+        use.flag("secret", "prints environment variables", "Pick the fields that you need with `--query`.")
     if use.subcommands[:1] == ("s3",) and use.subcommands[-1] in ("cp", "mv", "sync"):
         source = "move" if use.subcommands[-1] == "mv" else "copy"
         destination = "fill" if use.has("--recursive") or use.subcommands[-1] == "sync" else "into"
