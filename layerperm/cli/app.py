@@ -12,27 +12,30 @@ import typer
 from layerperm import __version__
 from layerperm.cli.failure import fail
 
-#: For each heading of the help, its commands with their modules. A module has a function, or a
-#: `typer.Typer` of subcommands, by the command's name.
+#: Each command with its module, which has a function, or a `typer.Typer` of subcommands, by its name.
 COMMANDS = {
-    "Decide": {"explain": "explain", "check": "check", "rules": "rules"},
-    "Set up": {
-        "init": "init",
-        "trust": "trust",
-        "install": "install",
-        "uninstall": "install",
-        "doctor": "doctor",
-    },
-    "Guard": {"approve": "approve", "audit": "audit", "hook": "hook", "mcp": "mcp"},
-    "Review policy": {
-        "lint": "lint",
-        "test": "test",
-        "diff": "diff",
-        "replay": "replay",
-        "suggest": "suggest",
-        "schema": "schema",
-    },
-    "Ship admin policy": {"lock": "lock", "unlock": "lock", "sign": "sign", "pull": "pull"},
+    "explain": "explain",
+    "check": "check",
+    "rules": "rules",
+    "init": "init",
+    "trust": "trust",
+    "install": "install",
+    "uninstall": "install",
+    "doctor": "doctor",
+    "hook": "hook",
+    "mcp": "mcp",
+    "approve": "approve",
+    "audit": "audit",
+    "lint": "lint",
+    "test": "test",
+    "diff": "diff",
+    "replay": "replay",
+    "suggest": "suggest",
+    "schema": "schema",
+    "lock": "lock",
+    "unlock": "lock",
+    "sign": "sign",
+    "pull": "pull",
 }
 
 
@@ -51,22 +54,20 @@ def _top(
 
 
 def build(arguments: list[str]) -> typer.Typer:
-    commands = [
-        (name, module, heading) for heading, group in COMMANDS.items() for name, module in group.items()
-    ]
-    wanted = [command for command in commands if [command[0]] == arguments[:1]]
+    wanted = [name for name in arguments[:1] if name in COMMANDS]
     app = typer.Typer(
         no_args_is_help=True,
         pretty_exceptions_enable=False,
+        rich_markup_mode=None,  # plain help never cuts an option's name short
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     app.callback()(_top)
-    for name, module, heading in [] if arguments == ["--version"] else wanted or commands:
-        command = getattr(import_module(f"layerperm.cli.{module}"), name)
+    for name in [] if arguments == ["--version"] else wanted or list(COMMANDS):
+        command = getattr(import_module(f"layerperm.cli.{COMMANDS[name]}"), name)
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, rich_help_panel=heading)
+            app.add_typer(command, name=name)
         else:
-            app.command(name, rich_help_panel=heading)(command)
+            app.command(name)(command)
     return app
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 
 from rich.console import Console
 from rich.text import Text
 
-from layerperm.model import Problem, Rule
+from layerperm.model import Problem, Rule, is_within
+from layerperm.policy import presets
 from layerperm.policy.place import Place
 from layerperm.reasons import printable, short_path
 
@@ -30,12 +32,19 @@ def effect(name: str) -> Text:
     return Text(name, EFFECT_STYLES[name])
 
 
+def short_name(file: str, place: Place) -> str:
+    """A file's path from the project or from home, or a preset's name."""
+    if is_within(file, presets.folder()):
+        return f"preset {os.path.basename(file)}"
+    name = short_path(file, place.project)
+    if name == file and (from_home := short_path(file, place.home)) != file:
+        return f"~/{from_home}"
+    return name
+
+
 def location(item: Rule | Problem, place: Place) -> str:
-    """Its file and line, with the file's path from the project or from home."""
-    file = short_path(item.file, place.project)
-    if file == item.file and (from_home := short_path(file, place.home)) != file:
-        file = f"~/{from_home}"
-    return f"{file}:{item.line}" if item.line else file
+    name = short_name(item.file, place)
+    return f"{name}:{item.line}" if item.line else name
 
 
 def show_problems(problems: Iterable[Problem], place: Place, out: Console) -> None:

@@ -20,7 +20,7 @@ from layerperm.policy.modes import MODES, mode_named
 
 
 def _option(*names: str, help: str, **more: Any) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel="Policy", show_default=False, **more)
+    return typer.Option(*names, help=help, show_default=False, **more)
 
 
 @dataclasses.dataclass
@@ -30,8 +30,10 @@ class Setup:
     project: Annotated[Path | None, _option(help="Where the agent started; by default, here.")] = None
     home: Annotated[Path | None, _option(help="The user's home folder.")] = None
     system_root: Annotated[Path | None, _option(help="The folder that /etc is taken under.")] = None
-    enterprise: Annotated[list[Path] | None, _option(help="One more file for layer 1.")] = None
-    org: Annotated[list[Path] | None, _option(help="One more file for layer 2.")] = None
+    enterprise: Annotated[list[Path] | None, _option(metavar="FILE", help="One more file for layer 1.")] = (
+        None
+    )
+    org: Annotated[list[Path] | None, _option(metavar="FILE", help="One more file for layer 2.")] = None
     policy: Annotated[Path | None, _option(help="A file to read as a trusted project layer.")] = None
     allowed_tools: Annotated[
         list[str] | None,
