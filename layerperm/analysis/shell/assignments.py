@@ -32,6 +32,7 @@ def assign(
     shell: Evaluator, state: State, name: str, value: Value, span: Span, by: Invocation | None = None
 ) -> State:
     shell.weigh(state)
+    shell.spend(0, 32)
     if environment.steers(name) and not environment.is_harmless(name, value):
         _record_steering(shell, state, name, value, span, by)
     elif name in _INTEGERS:
@@ -57,6 +58,7 @@ def _record_steering(
         by = Invocation([f"{name}={' '.join(elements(value))}"], shell, state, span)
         by.name = by.source = by.words[0]
         shell.call.add(by.action)
+    shell.spend(0, len(by.action.findings))
     by.action.add(finding("environment", f"sets {name}, which changes what runs", name))
     for word in elements(value):
         if environment.redefines_commands(name):
@@ -72,6 +74,7 @@ def export(use: Invocation, state: State, name: str, value: Value | None, for_co
     if not environment.is_harmless(name, value):
         use.raise_risk("write", f"sets {name}")
         if for_command:
+            use.shell.spend(0, len(use.assignments) + len(value or ""))
             use.assignments += (f"{name}={value}",)
     return state.noting(f"export {name}", "")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from layerperm import limits
 from layerperm.analysis.programs.invocation import Invocation
 from layerperm.analysis.shell import syntax
-from layerperm.analysis.shell.redirects import redirect
+from layerperm.analysis.shell.redirects import NO_PROGRAM, redirect
 from layerperm.analysis.shell.state import merge
 from layerperm.analysis.shell.streams import Stream
 from layerperm.analysis.shell.variables import check_name
@@ -44,6 +44,7 @@ def _subshell(shell: Evaluator, node: syntax.Subshell, state: State) -> Outcome:
 
 def _redirected(shell: Evaluator, node: syntax.Redirected, state: State) -> Outcome:
     holder = Invocation((), shell, state, _span(shell))
+    holder.name = NO_PROGRAM
     holder.stdin = stdin = shell.stdin
     mark, actions = len(shell.output), len(shell.call.actions)
     _, may_not_run = redirect(shell, node.redirects, holder)

@@ -9,7 +9,7 @@ from layerperm.analysis.programs.invocation import UNKNOWN_PROGRAM, Invocation, 
 from layerperm.analysis.shell import syntax
 from layerperm.analysis.shell.builtins import BUILTINS
 from layerperm.analysis.shell.parser import parse
-from layerperm.analysis.shell.redirects import redirect
+from layerperm.analysis.shell.redirects import NO_PROGRAM, redirect
 from layerperm.analysis.shell.state import State, merge
 from layerperm.analysis.shell.streams import Files, Stream, flag_origin, flag_secret_flow
 from layerperm.analysis.values import Unknown, made_from, outline, unknown
@@ -135,7 +135,8 @@ class Evaluator:
                 if later not in self.called:
                     self.called.add(later)
                     end = (end or state).setting("@", unknown("$@"))
-                    end = merge(end, merge(*self.run(later, end)) if self.trapped else None)
+                    after = merge(*self.run(later, end))
+                    end = merge(end, after) if self.trapped else end
         del self.jumps[mark:]
         self.deferred, self.trapped, self.loops = saved
 
@@ -229,6 +230,8 @@ class Evaluator:
             declares = words[0] in _DECLARATIONS and (node.assignments or node.source.startswith(words[0]))
             words = expansion.declared_words(node.words) if declares else expansion.words(node.words)
             state = expansion.state
+            if words and _has_glob(node.words[0]) and any(mark in words[0] for mark in "*?["):
+                words[0] = made_from(words[0], words[:1], splits=True)  # it may match by the time it runs
         use = Invocation(words, self, state, span)
         use.source = node.source
         use.previous, use.joint, use.stdin = self.last, self.joint, self.stdin
@@ -238,6 +241,8 @@ class Evaluator:
             self._nest(use, outer, self.delegated)
         if words:
             self.call.actions.append(use.action)
+        else:
+            use.name = NO_PROGRAM
         self.last = use
         if not node.literal and expansion.listed and (words[0] in BUILTINS or words[0] in state.functions):
             expansion.record_listings(use)
@@ -351,7 +356,8 @@ class Evaluator:
         for target in use.locate(path) if self.written else ():
             streams = self.written.streams.get(target.real, ())
             self.spend(len(streams), 0)
-            contents = [stream.text() for stream in streams]
+            writers = dict.fromkeys(writer for stream in streams for writer in stream.commands)
+            contents = [Stream([writer], exact=True).text() for writer in writers]
             known = [content for content in contents if type(content) is not Unknown]
             yield from known
             if len(known) > 1:
@@ -360,6 +366,10 @@ class Evaluator:
             if unseen and not flag_origin(use, made_from("?", unseen)):
                 for content in unseen:
                     use.mention(outline(content).replace(HOLE, " "))
+                # What a redirect saved is no better known than if it were piped to the shell.
+                saved = [stream.text() for stream in streams if stream.exact]
+                if use.facts.get("language", "shell") == "shell" and HOLE in map(outline, saved):
+                    use.flag("hidden-code", "runs text that another command has just made")
 
     # Commands inside commands.
 

@@ -31,13 +31,12 @@ _BLANKS = " \t\n"
 class Expansion:
     """The expansions of one command. They can assign, so `state` moves on as they are made."""
 
-    #: The folders in which a glob found names.
-    listed: Sequence[Target] = ()
-
     def __init__(self, shell: Evaluator, state: State, span: tuple[int, int]) -> None:
         self.shell = shell
         self.state = state
         self.span = span
+        #: The folders in which a glob found names, by real path.
+        self.listed: dict[str, Target] = {}
 
     def words(self, words: Sequence[Word]) -> list[str]:
         """The arguments that these words become."""
@@ -69,7 +68,7 @@ class Expansion:
     def record_listings(self, command: Command | None) -> None:
         """Names that reach no program are still a listing of their folder."""
         call = self.shell.call
-        for folder in self.listed:
+        for folder in self.listed.values():
             if folder.real != call.scope.project:
                 call.read(folder, command, self.span, shown=False)
 
@@ -169,15 +168,16 @@ class Expansion:
     def separators(self) -> str | None:
         """The value of `IFS`, if it is known."""
         value = self.state.variables.get("IFS", _BLANKS)
-        return value if type(value) is str else None
+        return value if type(value) is str else _BLANKS if value == [] else None
 
     def _split(self, value: str, fields: list[list[str]]) -> None:
         separators = self.separators()
         only_blanks = separators is not None and not separators.strip(_BLANKS)
         if isinstance(value, Unknown):
-            if not only_blanks or any(mark in value.outline for mark in " \t\n*?["):
-                value = value.vague()
-            fields[-1].append(value if value.shape == PIPE else value.but(splits=True, alike=False))
+            if value.shape != PIPE:
+                plain = only_blanks and not any(mark in value.outline for mark in " \t\n*?[")
+                value = (value if plain else value.vague()).but(splits=True, alike=False)
+            fields[-1].append(value)
             return
         if separators is None or len(separators) > 16:
             fields[-1].append(unknown(value, splits=True))
@@ -249,6 +249,8 @@ class Expansion:
         if "note untracked *" not in variables:
             if value is not None:
                 return value.but(splits=True) if isinstance(value, Unknown) and name in "@*" else value
+            if name == "IFS":  # bash never takes it from the environment
+                return _BLANKS
             if name == "HOME" and not self.state.remote:
                 return self.shell.call.scope.home
             if name == "PWD" and len(self.state.cwds) == 1 and self.state.cwds[0].path:

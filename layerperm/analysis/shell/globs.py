@@ -58,9 +58,10 @@ def expand_glob(expansion: Expansion, pieces: list[str], word: str) -> list[str]
     changed = "note glob" in state.variables or "GLOBIGNORE" in state.variables
     matches = None if odd or changed or ("**", "**") in steps else _all_matches(expansion, steps, cwds, word)
     if matches is not None and first == len(steps) - 1 and steps[-1][0] in ("*", ".*"):
-        entry = Entry(matches[0])
-        entry.folder = folder
-        matches[0] = entry
+        place = next((n for n, match in enumerate(matches) if _exists(expansion, match)), None)
+        if place is not None or matches == [word]:
+            entry = matches[place or 0] = Entry(matches[place or 0])
+            entry.folder = folder
     if matches is not None and not _is_unsettled(expansion, folder, word, matches):
         return matches
     from layerperm.analysis.walk import Reach
@@ -73,7 +74,7 @@ def expand_glob(expansion: Expansion, pieces: list[str], word: str) -> list[str]
         return [unknown(word, splits=True), *(matches or ())]
     name = "*" if odd else steps[-1][0]
     reach = Reach(includes=[name] if name.strip("*") else [], hidden=changed or odd or "/." in f"/{rest}")
-    expansion.listed = [*expansion.listed, *expansion.shell.locate(folder, state)]
+    expansion.listed |= {each.real: each for each in expansion.shell.locate(folder, state)}
     # It goes first, so that no match is taken to have a known position.
     words: list[str] = [unknown(word, PATH, places=[(folder, reach)], splits=True)]
     for match in matches or ():
@@ -100,7 +101,11 @@ def _is_unsettled(expansion: Expansion, folder: str, word: str, matches: list[st
 def _is_changed(expansion: Expansion, path: str) -> bool:
     changed = expansion.shell.changed_paths()
     targets = expansion.shell.locate(path, expansion.state)
-    return any(each.real in changed or not os.path.lexists(each.real) for each in targets)
+    return any(each.real in changed for each in targets) or not _exists(expansion, path)
+
+
+def _exists(expansion: Expansion, path: str) -> bool:
+    return any(os.path.lexists(os.path.join(cwd.real, path)) for cwd in expansion.state.cwds)
 
 
 def _all_matches(
@@ -136,7 +141,7 @@ def _matches(expansion: Expansion, steps: list[tuple[str, str]], cwd: Target) ->
                 names.add("..")  # older shells match it
             found = [path + name + slash for name in names if glob_fits(glob, name)]
             if found and not any(is_glob(later) for later, _ in steps[place + 1 :]):
-                expansion.listed = [*expansion.listed, folder]
+                expansion.listed[folder.real] = folder
             matched += found
             if len(matched) > _MOST_MATCHES:
                 return None

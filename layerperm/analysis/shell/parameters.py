@@ -43,6 +43,10 @@ def operate(expansion: Expansion, part: Parameter) -> Value:
         return _with_default(expansion, part, value, operand, vague)
     if isinstance(value, Unknown) and value.shape in (WORD, NUMBER) and operator in ("%", "%%"):
         return value.but(outline=HOLE, may_be_empty=True) if value.outline == HOLE else vague
+    if operator == ":" and part.name == "@" and isinstance(value, list) and type(operand) is not Unknown:
+        counted = not any(isinstance(word, Unknown) and word.splits for word in value)
+        if counted and operand in tuple("123456789"):
+            return value[int(operand) - 1 :]
     if type(value) is not str or len(value) > _LONGEST_TRIMMED or _takes_all(part):
         return vague
     if not all(isinstance(each, str) for each in part.operand) or "note glob" in before.variables:

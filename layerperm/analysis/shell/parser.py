@@ -21,7 +21,7 @@ from layerperm.analysis.shell.syntax import (
     Substitution,
     Unparsed,
 )
-from layerperm.limits import COMMAND_CHARS, LimitExceeded
+from layerperm.limits import COMMAND_CHARS, COMMANDS, LimitExceeded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -124,6 +124,8 @@ class Parser(Scanner):
             if char == "&":
                 node = Subshell(node, True)
             commands.append(node)
+            if len(commands) > COMMANDS:
+                raise LimitExceeded(f"it runs more than {COMMANDS:,} commands")
             if char == "&" or (char == ";" and text[pos + 1] not in ";&"):
                 pos += 2 if text[pos + 1] == " " else 1
             elif char not in "\n#":

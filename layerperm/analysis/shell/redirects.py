@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from layerperm.analysis.shell.evaluate import Evaluator
     from layerperm.analysis.shell.syntax import Redirect
 
+#: The name of a command that is only redirects. An empty name would be taken for an unknown program.
+NO_PROGRAM = "<"
+
 
 def redirect(shell: Evaluator, redirects: list[Redirect], use: Invocation) -> tuple[bool, bool]:
     """Record the redirects. Says whether output may still go on, and whether one of them may fail."""
@@ -84,7 +87,7 @@ def _record_file(shell: Evaluator, redirect: Redirect, path: str, use: Invocatio
             paths.record(use, "read", path, ())
         # Writing to the name of a standard stream opens the file behind it again.
         if operator != "<" and path in ("/dev/stdin", "/dev/fd/0"):
-            paths.record(use, "write", unknown(path), ())
+            paths.record(use, "write", unknown("?"), ())
         elif operator != "<" or redirect.descriptor.lstrip("0") in ("1", "2"):
             paths.record(use, "write", path, ())
     if is_input:

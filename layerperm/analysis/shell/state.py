@@ -155,6 +155,7 @@ def _widen(mine: Value | None, theirs: Value | None, name: str) -> Value:
     elif type(mine) is str and type(theirs) is str and mine == theirs:
         return mine
     either = made_from(f"${name}", [*elements(mine), *elements(theirs)])
+    either.may_be_empty = any(not isinstance(each, Unknown) or each.may_be_empty for each in (mine, theirs))
     either.is_array = is_array(mine) or is_array(theirs)
     if (mine is None or theirs is None) and name.isupper() and is_secret_variable(name):
         either.secret = either.secret or name  # it may still have the environment's value
@@ -169,7 +170,8 @@ def _widen(mine: Value | None, theirs: Value | None, name: str) -> Value:
 def _covers(value: Unknown, other: Unknown) -> bool:
     # Each pass of a loop has sources of its own, so only the first ones count as news.
     return (
-        (value.shape, value.outline, value.may_be_empty) == (other.shape, HOLE, True)
+        (value.shape, value.outline) == (other.shape, HOLE)
+        and value.may_be_empty >= other.may_be_empty
         and (value.secret, value.is_array) == (other.secret, other.is_array)
         and bool(value.sources) == bool(other.sources)
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from itertools import zip_longest
 
 from layerperm.analysis.programs.effects import apply_role
 from layerperm.analysis.shell.assignments import export
@@ -142,6 +143,16 @@ def read(use: Invocation) -> Outcome:
     options, names = _options(use, "adinNptu")
     line = _line(use)
     separators = use.shell.expansion(use.state, use.action.span).separators()
+    text = use.stdin_text()
+    if (
+        type(text) is str
+        and options.keys() <= {"r"}
+        and separators == " \t\n"
+        and names
+        and _is_plain_line(text)
+    ):
+        fields = text.split(None, len(names) - 1)
+        return _set(use, [(name, field.rstrip()) for name, field in zip_longest(names, fields, fillvalue="")])
     tears = options.keys() & {"n", "N", "t"} or options.get("d")
     whole = len(names) <= 1 and "a" not in options and separators is not None and not separators.strip()
     if tears or "u" in options or not whole:
@@ -159,6 +170,10 @@ def read(use: Invocation) -> Outcome:
         if isinstance(value := good.variables.get(name), Unknown):
             bad = bad.setting(name, value.but(may_be_empty=True))
     return good, bad
+
+
+def _is_plain_line(text: str) -> bool:
+    return text.endswith("\n") and text[:-1].isprintable() and "\\" not in text
 
 
 def _line(use: Invocation) -> Unknown:
@@ -216,7 +231,7 @@ def unset(use: Invocation) -> Outcome:
                     name, made_from(f"${name}", elements(expansion.variable(name)), is_array=True)
                 )
             else:
-                state = state.without(name) if name == "IFS" else state.setting(name, [])
+                state = state.setting(name, [])
             state = state.without(f"note export {name}")
         expansion.state = state
     return expansion.state, expansion.state
