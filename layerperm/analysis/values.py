@@ -77,7 +77,8 @@ def after(word: str, length: int) -> str:
     """The word without its first `length` characters, which are known."""
     if isinstance(word, Unknown):
         rest = word.outline[length:]
-        return word.but(word[length:], outline=rest, shape=TEXT if word.shape == PATH else word.shape)
+        keeps_shape = word.shape != PATH and not rest.lstrip(HOLE).startswith("-")
+        return word.but(word[length:], outline=rest, shape=word.shape if keeps_shape else TEXT)
     return word[length:]
 
 

@@ -15,6 +15,7 @@ from functools import cache
 
 import pytest
 
+from layerperm.analysis.programs.paths import Entry
 from layerperm.analysis.scope import Scope
 from layerperm.analysis.tools import analyse
 from layerperm.analysis.values import NUMBER, PATH, Unknown
@@ -315,10 +316,12 @@ class Sandbox:
             record.write_text("")
             # The pipe to `cat` waits for whatever the script left running.
             driver += [
-                f"(shopt -u globstar nullglob; cd {self.project}; unset OLDPWD; export RECORD={record} FUNCNEST=4"
-                f"; eval {shlex.quote(script)}) 9>&1 </dev/null >/dev/null 2>&1 | read -r _",
+                f"(shopt -u globstar nullglob; cd {self.project}; unset OLDPWD",
+                f"export RECORD={record} FUNCNEST=4; eval {shlex.quote(script)}",
+                ") 9>&1 </dev/null >/dev/null 2>&1 | read -r _",
                 f"made=({self.root}/work/**/*.out)",
-                f"""((${{#made}})) && printf 'made\x1f%s\x1e' "${{made[@]}}" >>{record} && /bin/rm -f "${{made[@]}}" """,
+                f"""((${{#made}})) && printf 'made\x1f%s\x1e' "${{made[@]}}" >>{record} &&""",
+                '/bin/rm -f "${made[@]}"',
             ]
         (self.root / "driver").write_text("\n".join(driver))
         environment = {"PATH": str(self.root / "bin"), "HOME": str(self.home), "LC_ALL": "C"}
@@ -347,7 +350,8 @@ def stands_for(word, real):
 
 
 def fits(words, real):
-    if any(isinstance(word, Unknown) and word.shape == PATH for word in words):
+    unsettled = any(isinstance(word, Unknown) and word.shape == PATH for word in words)
+    if unsettled:
         # One such word stands for all that a glob matches among the files made by the script.
         words = [word for word in words if isinstance(word, Unknown) or not word.endswith(".out")]
         real = [word for word in real if not word.endswith(".out")]
@@ -360,7 +364,9 @@ def fits(words, real):
         taken = theirs < len(real) and stands_for(word, real[theirs])
         if isinstance(word, Unknown) and word.splits:
             return rest(ours + 1, theirs) or (taken and rest(ours, theirs + 1))
-        return taken and rest(ours + 1, theirs + 1)
+        # Beside that word a lone `*` keeps one known match, by which a wipe is recognised.
+        spare = unsettled and isinstance(word, Entry)
+        return (taken and rest(ours + 1, theirs + 1)) or (spare and rest(ours + 1, theirs))
 
     return rest(0, 0)
 

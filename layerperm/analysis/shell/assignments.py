@@ -79,6 +79,12 @@ def export(use: Invocation, state: State, name: str, value: Value | None, for_co
     return state.noting(f"export {name}", "")
 
 
+def export_implicitly(use: Invocation, state: State, name: str, value: Value | None) -> State:
+    """Export because of `set -a`, which may be on for only some of the ways here."""
+    exported = export(use, state, name, value)
+    return exported if state.note("export *") == "" else merge(exported, state) or state
+
+
 def passed_on(wrapper: Invocation, state: State) -> State:
     """What a command gets from a wrapper that may clear the environment, as `env -i` and `sudo` do."""
     options = [word for word in wrapper.words[1:] if word.startswith("-")]
@@ -93,8 +99,12 @@ def passed_on(wrapper: Invocation, state: State) -> State:
 def run_with_assignments(use: Invocation, node: syntax.Simple) -> Outcome:
     shell, span, start = use.shell, use.action.span, use.state
     may_not_run = shell.connect(use, node) if use.words else False
-    before = use.state
-    expansion = shell.expansion(before, span)
+    expansion = shell.expansion(use.state, span)
+    keyed = any(word.startswith("-") and "A" in word for word in use.words) and node.arrays
+    for each in (node.arrays or ()) if keyed else ():
+        expansion.state = expansion.state.noting(f"keyed {each.name}", "")
+    arrays = [(each.name, _value_of(expansion, each)) for each in node.arrays or ()]
+    before = expansion.state
     for each in node.assignments or ():
         value = _value_of(expansion, each)
         expansion.state = assign(shell, expansion.state, each.name, value, span, use)
@@ -102,11 +112,7 @@ def run_with_assignments(use: Invocation, node: syntax.Simple) -> Outcome:
             expansion.state = export(use, expansion.state, each.name, value, for_command=True)
         elif not use.words and "note export *" in before.variables:
             shell.call.add(use.action)
-            expansion.state = export(use, expansion.state, each.name, value)
-    keyed = any(word.startswith("-") and "A" in word for word in use.words) and node.arrays
-    for each in (node.arrays or ()) if keyed else ():
-        expansion.state = expansion.state.noting(f"keyed {each.name}", "")
-    arrays = [(each.name, _value_of(expansion, each)) for each in node.arrays or ()]
+            expansion.state = export_implicitly(use, expansion.state, each.name, value)
     expansion.record_listings(None)
     use.state = during = expansion.state
     if not use.words:

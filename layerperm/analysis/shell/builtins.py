@@ -221,14 +221,12 @@ def _jobs(use: Invocation) -> None:
         use.run(use.words[2:])
 
 
-def _lazy(name: str) -> Builtin:
-    """A builtin from `variables`, which most command lines never need."""
+def _lazy(name: str, module: str = "variables") -> Builtin:
+    """A builtin from a module that most command lines never need."""
 
     def run(use: Invocation) -> Outcome | None:
-        from layerperm.analysis.shell import variables
-
         use.shell.weigh(use.state, len(use.words))
-        builtin: Builtin = getattr(variables, name)
+        builtin: Builtin = getattr(__import__(f"{__package__}.{module}", fromlist=[name]), name)
         return builtin(use)
 
     return run
@@ -242,10 +240,11 @@ BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(("command", "builtin", "exec"), _prefix),
     **dict.fromkeys(("source", "."), _source),
     **dict.fromkeys(("export", "local", "declare", "typeset", "readonly"), _lazy("declare")),
-    **dict.fromkeys(("set", "shopt"), _lazy("set_options")),
+    **dict.fromkeys(("set", "shopt"), _lazy("set_options", "options")),
+    "shift": _lazy("shift", "options"),
     **dict.fromkeys(("test", "["), _lazy("test")),
     **dict.fromkeys(("mapfile", "readarray"), _lazy("mapfile")),
-    **{name: _lazy(name) for name in ("read", "printf", "unset", "shift", "let", "getopts", "wait")},
+    **{name: _lazy(name) for name in ("read", "printf", "unset", "let", "getopts", "wait")},
     **dict.fromkeys(_HIDING_OPTIONS, _redefine),
     "dirs": _dirs,
     "eval": _eval,

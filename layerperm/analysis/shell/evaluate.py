@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from layerperm import limits
-from layerperm.analysis.programs import effects, paths
-from layerperm.analysis.programs.catalogue import look_up, programs
-from layerperm.analysis.programs.invocation import UNKNOWN_PROGRAM, Invocation, program_name
+from layerperm.analysis.programs.catalogue import programs
+from layerperm.analysis.programs.invocation import UNKNOWN_PROGRAM, Invocation
 from layerperm.analysis.shell import syntax
 from layerperm.analysis.shell.builtins import BUILTINS
+from layerperm.analysis.shell.commands import run_program, run_unknown, written_content
 from layerperm.analysis.shell.parser import parse
 from layerperm.analysis.shell.redirects import NO_PROGRAM, redirect
 from layerperm.analysis.shell.state import State, merge
 from layerperm.analysis.shell.streams import Files, Stream, flag_origin, flag_secret_flow
-from layerperm.analysis.values import Unknown, made_from, outline, unknown
+from layerperm.analysis.values import Unknown, made_from, unknown
 from layerperm.limits import LimitExceeded
 from layerperm.model import HOLE, Action
 
@@ -26,9 +26,6 @@ if TYPE_CHECKING:
     from layerperm.analysis.shell.state import Outcome, Value
     from layerperm.model import Target
 
-_TRUSTED_FOLDERS = frozenset(
-    ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/local/bin/", "/opt/homebrew/bin/")
-)
 _DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 #: Every state has its own table of names, so the work on those is bounded as a whole.
 _MOST_WEIGHT = 2 * limits.VARIABLES**2
@@ -230,7 +227,7 @@ class Evaluator:
             declares = words[0] in _DECLARATIONS and (node.assignments or node.source.startswith(words[0]))
             words = expansion.declared_words(node.words) if declares else expansion.words(node.words)
             state = expansion.state
-            if words and _has_glob(node.words[0]) and any(mark in words[0] for mark in "*?["):
+            if words and type(node.words[0]) is not str and _is_pattern(words[0]):
                 words[0] = made_from(words[0], words[:1], splits=True)  # it may match by the time it runs
         use = Invocation(words, self, state, span)
         use.source = node.source
@@ -282,7 +279,7 @@ class Evaluator:
         state, first = use.state, use.words[0]
         outcome: Outcome = (state, state)
         if type(first) is Unknown:
-            self._run_unknown(use)
+            run_unknown(use)
         elif functions and first in state.functions:
             from layerperm.analysis.shell.control import call_function
 
@@ -291,85 +288,15 @@ class Evaluator:
             use.name = first
             outcome = BUILTINS[first](use) or outcome
         else:
-            self._run_program(use, first)
+            run_program(use, first)
             if use.stdin and use.stdin.content and first in ("head", "dd") and not use.action.carrier:
                 outcome = (state := state.noting("torn line", "")), state
         if not use.known or use.fetches or (use.stdin and type(use.stdin.content) is Unknown):
             flag_secret_flow(use)
         return outcome
 
-    def _run_program(self, use: Invocation, first: str) -> None:
-        name, facts = look_up(self.programs, first)
-        genuine = True
-        if facts is None:
-            name, facts = look_up(self.programs, program_name(first.removeprefix("=")))  # zsh's `=name`
-            if facts is None and (family := name.rstrip("0123456789.").partition(".")[0]) in _FAMILIES:
-                name, facts = look_up(self.programs, family)
-            folder, slash, base = first.rpartition("/")
-            genuine = (not slash or folder + slash in _TRUSTED_FOLDERS) and base == base.lower()
-            genuine = genuine and not first.startswith("=")
-        use.name = name
-        if facts is None and name in self.call.scope.programs:
-            declarations = self.call.scope.programs[name]
-            facts = look_up(declarations[0][1], name)[1]
-            for argument in use.words[1:]:
-                use.mention(argument)
-        else:
-            declarations = ()
-        use.read(facts or UNKNOWN_PROGRAM, use.words[1:])
-        if facts is None or not genuine:
-            use.raise_risk("write", "runs a program that is not known")
-            use.inert = False
-            if "/" in first:
-                self._run_own_file(use, first)
-        if facts is None:
-            for argument in use.words[1:]:
-                effects.apply_role(use, "mention", argument)
-            if use.stdin and use.stdin.content:
-                use.mention(use.stdin.content)
-            paths.work_in_folder(use)
-        else:
-            effects.record(use)
-        if declarations:
-            use.action.declared = ((declarations[0][0], use.action.risk),)
-            use.action.carrier = False
-
-    def _run_own_file(self, use: Invocation, path: str) -> None:
-        use.mention(path)
-        for content in self.written_content(path, use):
-            if type(content) is Unknown or not content.startswith("#!") or "sh" in content.split("\n")[0]:
-                use.run_shell(content, delegated=True)
-
-    def _run_unknown(self, use: Invocation) -> None:
-        use.read(UNKNOWN_PROGRAM, use.words[1:])
-        if not flag_origin(use, use.words[0]):
-            use.flag("unknown-command")
-        use.raise_risk("write")
-        for word in use.words[1:]:
-            use.mention(word)
-        name = outline(use.words[0]).rpartition("/")[2]
-        if name and HOLE not in name:
-            self.run_inner([f"?/{name}", *use.words[1:]], use, use.state, False)
-
     def written_content(self, path: str, use: Invocation) -> Iterator[str]:
-        """What this call itself put into a file, where that is known text or was downloaded."""
-        for target in use.locate(path) if self.written else ():
-            streams = self.written.streams.get(target.real, ())
-            self.spend(len(streams), 0)
-            writers = dict.fromkeys(writer for stream in streams for writer in stream.commands)
-            contents = [Stream([writer], exact=True).text() for writer in writers]
-            known = [content for content in contents if type(content) is not Unknown]
-            yield from known
-            if len(known) > 1:
-                yield "".join(known)
-            unseen = [content for content in contents if type(content) is Unknown]
-            if unseen and not flag_origin(use, made_from("?", unseen)):
-                for content in unseen:
-                    use.mention(outline(content).replace(HOLE, " "))
-                # What a redirect saved is no better known than if it were piped to the shell.
-                saved = [stream.text() for stream in streams if stream.exact]
-                if use.facts.get("language", "shell") == "shell" and HOLE in map(outline, saved):
-                    use.flag("hidden-code", "runs text that another command has just made")
+        return written_content(path, use)
 
     # Commands inside commands.
 
@@ -448,14 +375,16 @@ class Evaluator:
         return assign(self, state, name, value, span, by)
 
 
+def _is_pattern(word: str) -> bool:
+    return type(word) is not Unknown and ("*" in word or "?" in word or "]" in word)
+
+
 def _has_glob(word: syntax.Word) -> bool:
     return not isinstance(word, str) and any(
         type(part) is syntax.Bare and ("*" in part or "?" in part or "[" in part) for part in word.parts
     )
 
 
-#: Programs whose name may carry a version or a file system.
-_FAMILIES = frozenset(("python", "pip", "perl", "ruby", "php", "lua", "mkfs"))
 _HANDLERS: dict[type, Callable[[Evaluator, Any, State], Outcome]] = {
     syntax.Simple: Evaluator._simple,
     syntax.Sequence: Evaluator._sequence,

@@ -56,13 +56,14 @@ def expand_glob(expansion: Expansion, pieces: list[str], word: str) -> list[str]
     odd = extended or "\\" in bare or "[." in bare[bare.find("[") + 1 :] or "[=" in bare or "[:" in bare
     odd = odd or " " in bare[bare.find("[") + 1 : bare.rfind("]") + 1] or len(word) > _LONGEST_GLOB
     changed = "note glob" in state.variables or "GLOBIGNORE" in state.variables
-    matches = None if odd or changed or ("**", "**") in steps else _all_matches(expansion, steps, cwds, word)
+    unmatchable = odd or changed or ("**", "**") in steps
+    matches, differ = (None, False) if unmatchable else _all_matches(expansion, steps, cwds, word)
     if matches is not None and first == len(steps) - 1 and steps[-1][0] in ("*", ".*"):
         place = next((n for n, match in enumerate(matches) if _exists(expansion, match)), None)
         if place is not None or matches == [word]:
             entry = matches[place or 0] = Entry(matches[place or 0])
             entry.folder = folder
-    if matches is not None and not _is_unsettled(expansion, folder, word, matches):
+    if matches is not None and not differ and not _is_unsettled(expansion, folder, word, matches):
         return matches
     from layerperm.analysis.walk import Reach
 
@@ -78,7 +79,7 @@ def expand_glob(expansion: Expansion, pieces: list[str], word: str) -> list[str]
     # It goes first, so that no match is taken to have a known position.
     words: list[str] = [unknown(word, PATH, places=[(folder, reach)], splits=True)]
     for match in matches or ():
-        doubtful = match == word or _is_changed(expansion, match)
+        doubtful = differ or match == word or _is_changed(expansion, match)
         if doubtful and match[0] != "-" and type(match) is not Entry:
             match = unknown(match, PATH, places=[(match, Reach())], splits=True)
         words.append(match)
@@ -110,14 +111,17 @@ def _exists(expansion: Expansion, path: str) -> bool:
 
 def _all_matches(
     expansion: Expansion, steps: list[tuple[str, str]], cwds: Sequence[Target], word: str
-) -> list[str] | None:
-    matches: list[str] = []
+) -> tuple[list[str] | None, bool]:
+    """The matches from any of the folders, and whether those differ."""
+    matches: dict[str, None] = {}
+    sizes = set()
     for cwd in cwds:
         found = _matches(expansion, steps, cwd)
         if found is None:
-            return None
-        matches += found or [word]
-    return list(dict.fromkeys(matches))
+            return None, False
+        matches |= dict.fromkeys(found or [word])
+        sizes.add(len(found) or 1)
+    return list(matches), sizes != {len(matches)}
 
 
 def _matches(expansion: Expansion, steps: list[tuple[str, str]], cwd: Target) -> list[str] | None:
