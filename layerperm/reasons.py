@@ -83,7 +83,7 @@ def why(step: Step) -> str:
     text = printable(rule.text, 200)
     if vote.cause == "problem":
         until = "denies everything" if vote.effect == "deny" else "asks about everything"
-        said = f"{layer} {until} until this is mended: {rule.location}: {rule.reason}"
+        said = f"{layer} {until} until this is mended: {rule.location}: {rule.reason}."
     elif vote.cause == "possible":
         said = f"That might be what the {vote.layer} layer {_VERBS[rule.effect]}: {text} ({rule.location})."
     else:

@@ -17,6 +17,7 @@ CATALOGUE: dict[str, tuple[int, Risk, str, str]] = {
     "halt": (RUIN, "destructive", "halts or restarts the machine", _ASK_USER),
     "fork-bomb": (RUIN, "destructive", "starts copies of itself without end", "Use a loop with a bound."),
     "limit": (RUIN, "write", "is past a size limit", "Split the work into smaller calls."),
+    "malformed": (RUIN, "write", "has an argument that cannot be read", "Correct it and call again."),
     "tamper": (RUIN, "destructive", "changes layerperm's own policy or state", _ASK_USER),
     "protected": (
         PROTECTED,

@@ -26,6 +26,13 @@ _FOLDER_KEYS = ("dir_path", "workdir", "directory", "cwd")
 class BadCall(Exception):
     """The arguments are not what the tool takes."""
 
+    #: A deny might have matched what could not be read, so nobody may approve the call.
+    finding = "malformed"
+
+
+class MissingArgument(BadCall):
+    finding = "bad-call"
+
 
 def _strings(args: Args, keys: Sequence[str], required: bool = True) -> list[str]:
     """The value of every one of these keys that is given, so that a second spelling hides nothing."""
@@ -46,7 +53,7 @@ def _strings(args: Args, keys: Sequence[str], required: bool = True) -> list[str
         if value and not value.isspace():
             values.append(str(value))
     if required and not values:
-        raise BadCall(f"`{keys[0]}` is missing or empty")
+        raise MissingArgument(f"`{keys[0]}` is missing or empty")
     return values
 
 
@@ -257,6 +264,8 @@ def declared(call: Analysis, args: Args, declarations: Sequence[tuple[int, Args]
                 for value in [given] if role == "command" and given else _listed(given):
                     try:
                         handler(call, {name: value})
+                    except MissingArgument:
+                        call.refuse("bad-call", f"is not a well-formed call: `{key}` is empty")
                     except BadCall as error:
                         raise BadCall(str(error).replace(f"`{name}`", f"`{key}`")) from None
 

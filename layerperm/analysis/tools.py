@@ -91,7 +91,7 @@ def analyse(tool: object, args: object, cwd: str, scope: Scope) -> Call:
             call.names, call.purpose = (name,), "is declared" if declarations else "is not declared"
             handlers.declared(call, call.args, declarations)
     except BadCall as error:
-        call.refuse("bad-call", f"is not a well-formed call: {error}")
+        call.refuse(error.finding, f"is not a well-formed call: {error}")
     except LimitExceeded as error:
         call.refuse("limit", f"is past a size limit: {error}")
     except RecursionError:

@@ -58,7 +58,10 @@ def _load(
 ) -> Policy:
     if sys.platform == "win32":
         raise OSError("layerperm cannot check paths and owners on native Windows; run it under WSL")
-    start = _path(project) if project else os.getcwd()
+    try:
+        start = _path(project or os.curdir)
+    except FileNotFoundError:
+        raise OSError("the current folder has been deleted") from None
     place = Place(start, _path(home or account_home()), _path(system_root or "/"), climb=discover)
     sources = admin.admin_sources(place)
     own = admin.own_folder(place.system_root)

@@ -87,7 +87,8 @@ def test_actions(place, tool, args, expected):
     ],
 )
 def test_a_malformed_call_is_refused(place, tool, args):
-    assert "!bad-call" in place.actions(tool, args)
+    only_incomplete = tool == "WebFetch" or (tool, args) == ("Bash", {})
+    assert ("!bad-call" if only_incomplete else "!malformed") in place.actions(tool, args)
 
 
 @pytest.mark.parametrize("key", ["command", "cmd"])

@@ -254,6 +254,7 @@ def run_script(use: Invocation, path: str, arguments: list[str]) -> None:
     for content in use.shell.written_content(path, use):
         run_code(use, content)
     use.raise_risk("write", f"runs {path}")
+    use.script = path
     paths.record(use, "read", path, ())
     for argument in arguments:
         apply_role(use, "mention", argument)

@@ -47,6 +47,8 @@ class Invocation(Arguments, Command):
     noisy = False
     touched_branches: Sequence[str] = ()
     mentions: Sequence[str] = ()
+    #: The file that it runs, which a rule may know as a command.
+    script = ""
     #: Empty for a builtin, whose arguments are read only if a rule asks.
     facts: Facts = {}  # noqa: RUF012
     _form: Form | None = None
@@ -177,7 +179,8 @@ class Invocation(Arguments, Command):
 
     def mentioned_words(self) -> Sequence[str]:
         if self._mentioned is None:
-            self._mentioned = _words_in(self.mentions)
+            texts = [self.script, *self.mentions] if self.script else self.mentions
+            self._mentioned = _words_in(texts) if texts else []
         return self._mentioned
 
     def program_named(self, word: str) -> str:

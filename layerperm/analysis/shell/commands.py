@@ -58,7 +58,6 @@ def run_program(use: Invocation, first: str) -> None:
 
 
 def _run_own_file(use: Invocation, path: str) -> None:
-    use.mention(path)
     for content in written_content(path, use):
         if not content.startswith("#!") or "sh" in content.split("\n")[0]:
             use.run_shell(content, delegated=True)

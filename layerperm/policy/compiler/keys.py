@@ -47,14 +47,15 @@ def _cost(key: Key, crowd: Counter[Key]) -> tuple[int, ...]:
 def _choices(rule: dict[str, Any]) -> Iterator[list[Key]]:
     """For each pattern of the rule's most telling selector, the keys of which any one would do."""
     when = rule["when"]
-    if when.keys() & {"read", "write", "host"}:
+    # An allow for a command and a place covers the rest of the command too.
+    if when.keys() & {"read", "write", "host"} and not ("command" in when and rule["effect"] == "allow"):
         for glob, *_ in (*when.get("read", ()), *when.get("write", ())):
             yield [key for name in glob.lower().split("/") for key in _keys("path", _outline(name))]
         for host in when.get("host", ()):
             yield _keys("host", host)
     elif "command" in when:
         for written, words, program, _, _ in when["command"]:
-            yield _keys("program", program) + (_word_keys(program, words) if HOLE not in program else [])
+            yield _keys("program", program) + _word_keys(HOLE if HOLE in program else program, words)
             if HOLE not in written and re.search(r"[|;&<>()`\n]", written):
                 yield [("line", WHOLE, written)]
     elif "tool" in when:
@@ -83,7 +84,7 @@ def _outline(name: str) -> str:
 def _word_keys(program: str, words: Sequence[str]) -> list[Key]:
     """The words that a command has however it is spelt: not its options, their values, or redirects."""
     keys: list[Key] = []
-    first = next(place for place, word in enumerate(words) if not re.match(r"\w+=", word))
+    first = next((place for place, word in enumerate(words) if not re.match(r"\w+=", word)), len(words))
     for before, word in zip(words[first:], words[first + 1 :], strict=False):
         if re.search(r"[<>(`#]", word):
             break

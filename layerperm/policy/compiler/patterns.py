@@ -78,7 +78,8 @@ def _stage(written: str, tokens: list[str], before: tuple[tuple[Any, str], ...],
     if HOLE not in first and "$" not in first:
         name = look_up(programs(), program_name(first))[0]
     else:
-        name = HOLE if "/" in first or "$" in first else first.lower()
+        # A wildcard may span words, so only what stands before it is surely the program's.
+        name = HOLE if "/" in first or "$" in first else first.partition(HOLE)[0].lower() + HOLE
     return written, words, name, before, shell
 
 

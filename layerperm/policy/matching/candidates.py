@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from layerperm.model import HOLE
+from layerperm.model import HOLE, RUIN, Target
 from layerperm.policy.matching.index import plain_word
 from layerperm.policy.matching.spelling import restricted_spellings
 
@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from layerperm.model import Action, Call, Command, Target
+    from layerperm.model import Action, Call, Command
     from layerperm.policy.layers import Policy
     from layerperm.policy.matching.rules import LoadedRule
 
@@ -35,7 +35,6 @@ class Candidates:
         if "line" in index.namespaces:
             self._for_call += index.find("line", (call.text.strip(),))
         self._for_command: dict[Command, list[LoadedRule]] = {}
-        self._spellings: dict[Target, list[str]] = {}
         self._links: Sequence[tuple[str, str]] | None = None
         self._imagined = 0
         self.paths: dict[LoadedRule, list[Target]] = {}
@@ -44,12 +43,12 @@ class Candidates:
         self.hosts: list[str] = []
 
     def spellings(self, target: Target) -> list[str]:
-        found = self._spellings.get(target)
-        if found is None:
-            if self._links is None:
-                self._links = self.policy.links()
-            found = self._spellings[target] = restricted_spellings(target, self._links)
-        return found
+        return restricted_spellings(target, self._current_links())
+
+    def _current_links(self) -> Sequence[tuple[str, str]]:
+        if self._links is None:
+            self._links = self.policy.links()
+        return self._links
 
     def of(self, action: Action) -> Iterable[LoadedRule]:
         index, command, target = self.index, action.command, action.target
@@ -60,7 +59,7 @@ class Candidates:
             rules += index.find("risk", _RISKS if action.declared else (action.risk,))
         if target:
             if "path" in index.namespaces:
-                rules += self._of_target(target, "read" if action.kind == "read" else "write")
+                rules += self._of_target(action, target)
         elif action.kind == "fetch":
             rules += index.for_unknown("host") if HOLE in action.host else index.find("host", (action.host,))
         elif command is None:
@@ -75,7 +74,7 @@ class Candidates:
         if rules is None:
             index, names = self.index, names_of(command)
             rules = index.find("program", names)
-            for name in names:
+            for name in (*names, HOLE):
                 if (namespace := f"word {name}") in index.namespaces:
                     words = f"{command.source} {' '.join(command.keywords())}".split()
                     rules += index.find(namespace, set(map(plain_word, words)))
@@ -88,26 +87,30 @@ class Candidates:
             self._for_command[command] = rules
         return rules
 
-    def _of_target(self, target: Target, kind: str) -> list[LoadedRule]:
-        index = self.index
+    def _of_target(self, action: Action, target: Target) -> list[LoadedRule]:
+        index, kind = self.index, "read" if action.kind == "read" else "write"
         if not target.real:
             return index.for_unknown(kind)
         rules = index.find("path", set("/".join(self.spellings(target)).split("/")))
         if target.recursive and kind in index.restricted:
-            self._nominate(target.reached(), kind)
+            # What wipes the whole disk is not worth a walk over it.
+            self._nominate([Target("", "")] if action.level == RUIN else target.reached(), kind)
             rules += self.paths
         return rules
 
     def _nominate(self, targets: Iterable[Target], kind: str) -> None:
-        by_name: dict[str, list[LoadedRule]] = {}
+        index, links = self.index, self._current_links()
+        found: dict[str, list[LoadedRule]] = {}
         for target in targets:
-            rules = [] if target.real else self.index.for_unknown(kind)
-            for name in set("/".join(self.spellings(target)).split("/")) if target.real else ():
-                if name not in by_name:
-                    by_name[name] = [
-                        rule for rule in self.index.find("path", (name,)) if rule.effect != "allow"
-                    ]
-                rules += by_name[name]
+            rules = [] if target.real else index.for_unknown(kind)
+            for spelling in restricted_spellings(target, links) if target.real else ():
+                folder, _, name = spelling.rpartition("/")
+                for names in (folder, name):
+                    if names not in found:
+                        found[names] = [
+                            r for r in index.find("path", names.split("/")) if r.effect != "allow"
+                        ]
+                    rules += found[names]
             for rule in dict.fromkeys(rules) if rules else ():
                 self.paths.setdefault(rule, []).append(target)
 

@@ -130,7 +130,7 @@ class CommandPattern:
             not named and ("/" in self.words[0] or program == HOLE == self.words[-1])
         ):
             return NO
-        if not named and not any(fits(program.split(HOLE), name) for name in names_of(command)):
+        if not named and not any(fits(self.words[0].lower().split(HOLE), name) for name in names_of(command)):
             return NO
         from layerperm.policy.matching.forms import compare
 

@@ -14,6 +14,17 @@ if TYPE_CHECKING:
 
 def compare(arguments: Sequence[str], command: Command) -> int:
     """Whether the command has these arguments, in which `HOLE` is the wildcard."""
+    strength = _compare_own(arguments, command)
+    # In `sudo rm -rf *`, the options after `rm` are read as that program reads them.
+    for inner in command.inner:
+        for place, word in enumerate(arguments):
+            if strength != YES and HOLE not in word and command.program_named(word) == inner.name:
+                own = _compare_own([*arguments[:place], HOLE], command)
+                strength = max(strength, min(own, compare(arguments[place + 1 :], inner)))
+    return strength
+
+
+def _compare_own(arguments: Sequence[str], command: Command) -> int:
     # `-rf*` is the options -r and -f, and then anything.
     plain = [word.rstrip(HOLE) if word[:1] == "-" and word[1:-1].isalpha() else word for word in arguments]
     wanted, form = command.form_of([word.replace(HOLE, "*") for word in plain]), command.form()
@@ -58,9 +69,20 @@ def _operands(wanted: list[str], form: Form, command: Command) -> int:
         readings += [
             rest[count + 1 :] for count in range(min(len(rest), 8)) if values.issuperset(rest[: count + 1])
         ]
+        readings.append(_with_attached_values(command.words[1:], form))
         if any(fits(pieces, " ".join(reading)) for pieces in patterns for reading in readings):
             return MAYBE
     return NO
+
+
+def _with_attached_values(words: Sequence[str], form: Form) -> list[str]:
+    """The operands as they would be read if each unlisted `--name=value` were `--name value`."""
+    operands, unlisted = set(form.operands), set(form.unlisted)
+    return [
+        word.partition("=")[2] if word in unlisted else word
+        for word in words
+        if word in operands or (word in unlisted and "=" in word)
+    ]
 
 
 def _options(wanted: Form, form: Form, command: Command) -> int:
