@@ -70,6 +70,7 @@ git push *              ¦ git -c a=b --no-pager push     ¦ deny
 git push *              ¦ env X=1 /usr/bin/git "pu"sh    ¦ deny
 git push *              ¦ git $VERB origin               ¦ ask
 git push *              ¦ git log $REVISION -- a         ¦ allow
+git push *              ¦ git -C $WHERE log              ¦ ask
 git push *              ¦ git stash push                 ¦ allow
 git push *              ¦ git commit -m 'git push'       ¦ allow
 git push *              ¦ zz -- git push                 ¦ ask
@@ -101,6 +102,8 @@ sudo rm -rf *           ¦ sudo -u a rm -fr b             ¦ deny
 zz -ab *                ¦ zz -b -a                       ¦ ask
 zz -ab *                ¦ zz -a                          ¦ allow
 zz push *               ¦ zz -C a push                   ¦ ask
+zz * prod               ¦ zz a $X                        ¦ ask
+zz drop db a            ¦ zz drop db $X                  ¦ ask
 zz push *               ¦ zz pull push                   ¦ allow
 zz * --env=prod *       ¦ zz a --env prod                ¦ ask
 zz * --env prod *       ¦ zz a --env=prod                ¦ ask
@@ -134,10 +137,9 @@ def test_allow(world, pattern, command, effect):
 @pytest.mark.parametrize(("pattern", "command", "effect"), table(DENIES))
 def test_deny(world, pattern, command, effect, crowded):
     # With many rules for one program, the index files them by their words.
-    crowd = [
-        f"Bash({pattern.split()[0].strip('*')} other{n})" for n in range(9) if crowded and "$" not in command
-    ]
-    policy = {"allow": ["Bash"], "deny": [f"Bash({pattern})", *crowd]}
+    starts = [" ".join(pattern.split()[:count]) for count in (1, 2) if crowded]
+    crowd = [f"Bash({start} other{n})" for start in starts for n in range(5)]
+    policy = {"allow": ["Bash", *crowd], "deny": [f"Bash({pattern})"]}
     assert world.bash(command, policy=policy).effect == effect
 
 

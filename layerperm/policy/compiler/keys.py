@@ -41,7 +41,7 @@ def _lengths(table: dict[str, list[int]]) -> list[int]:
 def _cost(key: Key, crowd: Counter[Key]) -> tuple[int, ...]:
     """A key is good if few rules share it, and few names have it."""
     namespace, side, text = key
-    return not text, max(crowd[key], 3), namespace.startswith("word "), side != WHOLE, -len(text)
+    return not text, max(crowd[key], 3), namespace.count(" "), side != WHOLE, -len(text)
 
 
 def _choices(rule: dict[str, Any]) -> Iterator[list[Key]]:
@@ -84,18 +84,21 @@ def _outline(name: str) -> str:
 def _word_keys(program: str, words: Sequence[str]) -> list[Key]:
     """The words that a command has however it is spelt: not its options, their values, or redirects."""
     keys: list[Key] = []
+    if " " in program:
+        return keys
     first = next((place for place, word in enumerate(words) if not re.match(r"\w+=", word)), len(words))
-    for before, word in zip(words[first:], words[first + 1 :], strict=False):
+    namespace = f"word {program}"
+    for place in range(first + 1, len(words)):
+        word = words[place]
         if re.search(r"[<>(`#]", word):
             break
-        if not before.startswith("-") and re.fullmatch(r"(\./)?\w[\w.:/@+\0-]*", word):
+        if not words[place - 1].startswith("-") and re.fullmatch(r"(\./)?\w[\w.:/@+\0-]*", word):
             text, wildcard, _ = word.partition(HOLE)
-            text = plain_word(text)
-            keys.append(
-                (f"word {program}", START, text[:_LONGEST_AFFIX])
-                if wildcard
-                else (f"word {program}", WHOLE, text)
-            )
+            side, text = (START, plain_word(text)[:_LONGEST_AFFIX]) if wildcard else (WHOLE, plain_word(text))
+            is_verb = place == first + 1 and program != HOLE
+            keys.append((f"verb {program}" if is_verb else namespace, side, text))
+            if is_verb and not wildcard:
+                namespace += f" {text}"
     return keys
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from layerperm.model import HOLE, RUIN, Target
+from layerperm.model import HOLE, RUIN, Target, is_within
 from layerperm.policy.matching.index import plain_word
 from layerperm.policy.matching.spelling import restricted_spellings
 
@@ -23,6 +23,13 @@ def names_of(command: Command) -> set[str]:
     """The program's main name, and the one that it was called by."""
     first = command.words[0] if command.words else ""
     return {command.name, first[first.rfind("/") + 1 :].lower()}
+
+
+def starts_unknown(command: Command) -> bool:
+    """Whether its first operand is not known, or an option's value before that may be several words."""
+    form = command.form()
+    early = form.options[: form.global_options] if command.subcommands else form.options
+    return HOLE in "".join(form.operands[:1]) or (command.loose and any(HOLE in value for _, value in early))
 
 
 class Candidates:
@@ -74,17 +81,28 @@ class Candidates:
         if rules is None:
             index, names = self.index, names_of(command)
             rules = index.find("program", names)
-            for name in (*names, HOLE):
-                if (namespace := f"word {name}") in index.namespaces:
-                    words = f"{command.source} {' '.join(command.keywords())}".split()
-                    rules += index.find(namespace, set(map(plain_word, words)))
-                    if not command.known:
-                        rules += [rule for rule in index.all_in(namespace) if rule.effect != "allow"]
+            for name in (*names, HOLE) if index.by_words else ():
+                if name in index.by_words:
+                    rules += self._by_words(name, command)
             if not command.name:
                 rules += index.for_unknown("command")
             if command.outer:
                 rules += self._of_command(command.outer)
             self._for_command[command] = rules
+        return rules
+
+    def _by_words(self, name: str, command: Command) -> list[LoadedRule]:
+        index = self.index
+        words = set(map(plain_word, f"{command.source} {' '.join(command.keywords())}".split()))
+        later = [
+            each
+            for each in (f"word {name}", *(f"word {name} {w}" for w in words))
+            if each in index.namespaces
+        ]
+        rules = [rule for namespace in (f"verb {name}", *later) for rule in index.find(namespace, words)]
+        if not command.known:
+            for namespace in index.by_words[name] if starts_unknown(command) else later:
+                rules += index.restrictions_in(namespace)
         return rules
 
     def _of_target(self, action: Action, target: Target) -> list[LoadedRule]:
@@ -93,10 +111,16 @@ class Candidates:
             return index.for_unknown(kind)
         rules = index.find("path", set("/".join(self.spellings(target)).split("/")))
         if target.recursive and kind in index.restricted:
-            # What wipes the whole disk is not worth a walk over it.
-            self._nominate([Target("", "")] if action.level == RUIN else target.reached(), kind)
+            self._nominate([Target("", "")] if self._is_vast(action, target) else target.reached(), kind)
             rules += self.paths
         return rules
+
+    def _is_vast(self, action: Action, target: Target) -> bool:
+        """A wipe, or a search of home and more, might reach anything, and is not worth a walk."""
+        if action.level == RUIN:
+            return True
+        above_home = is_within(self.policy.place.home, target.real)
+        return above_home and not target.thorough and not self.policy.in_workspace(target)
 
     def _nominate(self, targets: Iterable[Target], kind: str) -> None:
         index, links = self.index, self._current_links()
@@ -135,9 +159,7 @@ class Candidates:
             if word not in restricted:
                 name = command.program_named(word)
                 rules = index.find("program", (name,), affixes=False)
-                restricted[word] = f"word {name}" in index.namespaces or any(
-                    r.effect != "allow" for r in rules
-                )
+                restricted[word] = name in index.by_words or any(r.effect != "allow" for r in rules)
             if not restricted[word]:
                 continue
             following = [*words[place : place + _LONGEST_MENTION], ";"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from layerperm.model import HOLE, MAYBE, NO, YES
+from layerperm.policy.matching.candidates import starts_unknown
 from layerperm.wildcard import fits, overlap
 
 TYPE_CHECKING = False
@@ -50,12 +51,12 @@ def _operands(wanted: list[str], form: Form, command: Command) -> int:
     text = " ".join(form.operands)
     if any(fits(pieces, text) for pieces in patterns):
         return YES
-    if HOLE in text:
-        # An unknown word may be several words, or none.
+    if not command.known:
+        # An unknown word may be several words, or none, even as the value of an option.
+        spills = command.loose and any(HOLE in value for _, value in form.options)
+        text = HOLE * (spills and starts_unknown(command)) + text + HOLE * spills
         known = [piece.strip() for piece in text.split(HOLE)]
-        if any(
-            overlap(pieces, known) for pieces in patterns if pieces[0] or len(pieces) == 1 or not known[0]
-        ):
+        if len(known) > 1 and any(overlap(pieces, known) for pieces in patterns):
             return MAYBE
     if form.unlisted:
         # An option that is not listed may have taken the word after it.

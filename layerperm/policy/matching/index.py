@@ -1,6 +1,7 @@
 """Finds the few rules that can match, whatever their number. `compiler/keys.py` builds the tables.
 
-The namespaces are `program`, `word PROGRAM`, `line`, `path` (each name in it), `host`, `tool` and `risk`.
+The namespaces are `program`; `verb PROGRAM` for the word after it; `word PROGRAM VERB` and `word PROGRAM`
+for later words; `line`; `path`, for each name in one; `host`; `tool`; and `risk`.
 """
 
 from __future__ import annotations
@@ -24,6 +25,11 @@ class Index:
     def __init__(self, sources: Sequence[Source]) -> None:
         self._sources = [source for source in sources if source.compiled.get("index")]
         self.namespaces = {namespace for source in self._sources for namespace in source.compiled["index"]}
+        #: For each program whose rules are filed by their words, those namespaces.
+        self.by_words: dict[str, list[str]] = {}
+        for namespace in self.namespaces:
+            if " " in namespace:
+                self.by_words.setdefault(namespace.split(" ")[1], []).append(namespace)
         #: Which of `command`, `read`, `write` and `host` some rule restricts.
         self.restricted = {kind for source in self._sources for kind in source.compiled["unknown"]}
         self._tables: dict[str, list[tuple[Source, Any]]] = {}
@@ -58,14 +64,17 @@ class Index:
                 rules += map(source.rule, numbers)
         return rules
 
-    def all_in(self, namespace: str) -> list[LoadedRule]:
-        return [
+    def restrictions_in(self, namespace: str) -> list[LoadedRule]:
+        if namespace not in self.namespaces:
+            return []
+        rules = [
             source.rule(number)
             for source, (whole, starts, _, ends, _) in self._tables.get(namespace) or self._unpack(namespace)
             for table in (whole, starts, ends)
             for numbers in table.values()
             for number in numbers
         ]
+        return [rule for rule in rules if rule.effect != "allow"]
 
     def for_unknown(self, kind: str) -> list[LoadedRule]:
         """The restrictions that a command, path or host that is not known might match."""
