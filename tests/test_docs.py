@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from layerperm.review.examples import check_examples, run_tests
 
 ROOT = Path(__file__).parents[1]

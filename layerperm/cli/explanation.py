@@ -141,17 +141,12 @@ def _how_to_change(decision: Decision, engine: Engine) -> str:
     for other in step.votes:
         if other.effect == "allow" and other.rule and not other.rule.report_only:
             return f"{other.rule.text} would allow this, but {other.silenced}."
-    import tomli_w
-
-    from layerperm.policy.proposals import propose
+    from layerperm.policy.proposals import describe, propose
 
     tables = propose(decision)
     if not tables:
         return "Add an allow that spells this out." if step.action.level >= DOUBT else "Add an allow for it."
-    said = "; ".join(
-        ", ".join(tomli_w.dumps({key: value}).strip() for key, value in each.items()) for each in tables
-    )
-    return f"Add a [[rule]] to layerperm.toml: {' '.join(said.split())}"
+    return f"Add a [[rule]] that allows this to layerperm.toml: {'; '.join(map(describe, tables))}"
 
 
 def _summaries(steps: list[Step], decision: Decision, place: Place) -> list[Text]:

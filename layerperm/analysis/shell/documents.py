@@ -33,6 +33,7 @@ class Document:
         """Take the body that begins at `start` of the raw text; return where the script goes on."""
         body, end = self._find(parser, start) or self._read_lines(parser, start)
         self.redirect.target = body
+        parser.whole.bodies.append(parser.raw[start:end])
         if not self.quoted and ("$" in body or "`" in body or "\\" in body):
             from layerperm.analysis.shell.expansions import expanded_text
 

@@ -63,6 +63,13 @@ def parse(text: str) -> Node:
     return tree
 
 
+def document_bodies(text: str) -> list[str]:
+    """The here-documents of a script as they are written, each with its closing line."""
+    whole = Whole(text)
+    Parser(text, whole, 0, 0).script()
+    return whole.bodies
+
+
 class Parser(Scanner):
     """Methods take the position to read at; those that return a node leave `pos` after it."""
 

@@ -23,12 +23,14 @@ class Malformed(Exception):
 class Whole:
     """What the parser of a script shares with those of the backquotes and documents in it."""
 
-    __slots__ = ("text", "allowance", "doubts", "newlines")
+    __slots__ = ("text", "allowance", "doubts", "newlines", "bodies")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.allowance = 2 * len(text) + 10_000
         self.doubts: list[Unparsed] = []
+        #: The body of each here-document, as written.
+        self.bodies: list[str] = []
         self.newlines: list[int] | None = None
 
     def may_reread(self, chars: int) -> bool:

@@ -116,7 +116,7 @@ def path(text: str, restricts: bool, claude: bool) -> PathData:
         regex = _regex(glob)
     if regex is None:
         raise BadPattern(f"{text!r} is not a gitignore pattern; put a backslash before a literal [ or \\")
-    return glob, anchor, ups, f"(?s{'i' * (restricts or claude)}){regex}"
+    return glob, anchor, ups, f"(?s{'i' * restricts}){regex}"
 
 
 def literal_path(text: str) -> str:

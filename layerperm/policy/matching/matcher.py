@@ -34,9 +34,12 @@ class Matcher:
         self._by_command: dict[Command | None, list[Action]] = {}
 
     def matches(self, action: Action) -> list[Match]:
+        return self.matches_among(self.candidates.of(action), action)
+
+    def matches_among(self, rules: Iterable[LoadedRule], action: Action) -> list[Match]:
         found = []
         policy = self.policy
-        for rule in self.candidates.of(action):
+        for rule in rules:
             if rule.project and rule.project not in (policy.place.project, policy.place.checkout):
                 continue
             reported = REPORT_ONLY if rule.report_only else ""

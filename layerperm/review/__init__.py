@@ -1,0 +1,1 @@
+"""Reviews policy with the one resolver: lint, test, diff, replay and suggest."""
