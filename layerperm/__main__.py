@@ -8,7 +8,7 @@ def main() -> None:
         # A hook runs before every tool call, and cannot wait for typer.
         from layerperm.hosts.hook import main as hook
 
-        sys.exit(hook(sys.argv[2:]))
+        hook(sys.argv[2:])
     from layerperm.cli.app import run
 
     run(sys.argv[1:])

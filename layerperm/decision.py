@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from layerperm.model import Action, Rule, Step, Vote
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from layerperm.model import Call, Effect, Layer, Risk, Rule, Step, Vote
+    from layerperm.model import Call, Effect, Layer, Risk
 
 
 class Decision:
@@ -49,6 +51,10 @@ class Decision:
         settled.__dict__.update(effect="allow" if allowed else "deny", answered_by=by, answer=answer)
         return settled
 
+    def overruled(self, layer: Layer, name: str, cause: str) -> Decision:
+        """A deny in place of this decision, for a fault that someone must mend."""
+        return failure(self.call, layer, name, cause, self.risk)
+
     @property
     def rule(self) -> Rule | None:
         """The rule that decided, with its file and line; None where risk or a finding did."""
@@ -86,3 +92,12 @@ class Decision:
         from layerperm import records
 
         return records.of_decision(self, trace)
+
+
+def failure(call: Call, layer: Layer, name: str, cause: str, risk: Risk = "write") -> Decision:
+    """A deny that no rule brought about."""
+    rule = Rule(layer, "deny", name, name)
+    rule.__dict__["reason"] = cause
+    vote = Vote(layer, "deny", "problem", rule)
+    step = Step(Action("opaque", risk, None, (0, 0)), [vote], vote)
+    return Decision(call, (step,), step, vote, risk)

@@ -8,8 +8,7 @@ from layerperm import resolver
 from layerperm.analysis.call import Analysis
 from layerperm.analysis.scope import Scope
 from layerperm.analysis.tools import analyse
-from layerperm.decision import Decision
-from layerperm.model import Action, Rule, Step, Vote
+from layerperm.decision import Decision, failure
 from layerperm.policy.loading import load_policy
 
 TYPE_CHECKING = False
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
     from typing import Any
 
-    from layerperm.model import Call, Match, Problem
+    from layerperm.model import Action, Match, Problem
     from layerperm.policy.layers import Policy
 
     Path = str | os.PathLike[str]
@@ -98,19 +97,13 @@ class Engine:
                 return resolver.resolve(call, _no_matches, self._terms)
             return resolver.resolve(call, self.policy.matcher(call).matches, self._terms)
         except Exception as error:  # a deny might have matched, so nobody may approve this either
-            return _failure(Analysis(tool if isinstance(tool, str) else "", {}, start, self._scope), error)
+            call = Analysis(tool if isinstance(tool, str) else "", {}, start, self._scope)
+            cause = f"the call could not be judged ({type(error).__name__}: {error})"
+            return failure(call, "runtime", "layerperm", cause)
 
 
 def _no_matches(action: Action) -> Sequence[Match]:
     return ()
-
-
-def _failure(call: Call, error: Exception) -> Decision:
-    rule = Rule("runtime", "deny", "the call could not be judged", "layerperm")
-    rule.__dict__["reason"] = f"the call could not be judged ({type(error).__name__}: {error})"
-    vote = Vote("runtime", "deny", "problem", rule)
-    step = Step(Action("opaque", "write", None, (0, 0)), [vote], vote)
-    return Decision(call, (step,), step, vote, "write")
 
 
 _nearby: dict[str, Engine] = {}

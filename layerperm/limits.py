@@ -11,6 +11,9 @@ WALKED_FILES = 100_000  # over the whole call; past it a search might reach anyt
 POLICY_BYTES = 8_000_000
 EXTENDS_DEPTH = 16
 EXTENDED_FILES = 256
+BUNDLE_BYTES = 16_000_000
+HOOK_BYTES = 32_000_000
+HOOK_SECONDS = 8  # the clients are told to wait longer
 
 
 class LimitExceeded(Exception):

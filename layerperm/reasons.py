@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from layerperm.model import DOUBT, HOLE, is_within
+from layerperm.redaction import redact
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def reason(decision: Decision) -> str:
         said = f"{who.replace('the ', 'The ', who.startswith('the '))} {deed(step.action, call)}. {said}"
     if decision.vote.cause == "mode":
         said += " In dontAsk mode nobody is asked."
-    return f"{said} {printable(decision.answer, 2000)}".rstrip()
+    return redact(f"{said} {printable(decision.answer, 2000)}".rstrip())
 
 
 def hint(decision: Decision) -> str:
@@ -114,5 +115,6 @@ def hint(decision: Decision) -> str:
 
 
 def message(decision: Decision) -> str:
-    instead = hint(decision) or (_NO_WAY_ROUND if decision.effect == "deny" else "")
+    final = decision.effect == "deny" and decision.answered_by != "queue"
+    instead = hint(decision) or _NO_WAY_ROUND * final
     return f"{_OPENINGS[decision.effect]} (layerperm): {reason(decision)} {instead}".rstrip()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
-    from layerperm.model import Call, Target
+    from layerperm.model import Call, Layer, Target
     from layerperm.policy.matching.links import Links
     from layerperm.policy.matching.matcher import Matcher
     from layerperm.policy.place import Place
@@ -41,6 +41,9 @@ class Lock:
         self.save_approvals = all(table.get("save_approvals", True) for _, table in tables)
         self.deny_possible = any(table.get("deny_possible") for _, table in tables)
         self.require_audit = any(table.get("require_audit") for _, table in tables)
+        self.audit_layer: Layer = next(
+            (source.layer for source, table in tables if table.get("require_audit")), "enterprise"
+        )
         #: Absolute paths, and `syslog`.
         self.audit: list[str] = list(dict.fromkeys(table["audit"] for _, table in tables if "audit" in table))
 
@@ -103,6 +106,7 @@ class Policy:
         sealed += [path for path in self.lock.audit if path != "syslog"]
         protected = [presets.PACKAGE]
         for source in self.sources:
+            sealed += source.compiled.get("sealed", ())
             files = list(source.compiled.get("inputs", [source.path] * os.path.isabs(source.path)))
             (sealed if source.layer in admin.ADMIN_LAYERS else protected).extend(files)
         return _with_real_paths(sealed), _with_real_paths(protected)
@@ -144,7 +148,9 @@ class Policy:
     def digest(self) -> str:
         """The same for policies that say the same, whatever their comments and order."""
         parts = [
-            f"{each.layer} {each.compiled['meaning']} {not self.silenced(each)}" for each in self.sources
+            f"{each.layer} {each.compiled['meaning']} {not self.silenced(each)}"
+            for each in self.sources
+            if each.compiled["meaning"]
         ]
         return digest("\n".join([*parts, self.mode]).encode())[:32]
 

@@ -41,6 +41,11 @@ def table_source(layer: Layer, name: str, table: Mapping[str, Any], place: Place
     return Source(layer, name, compiled, place.project)
 
 
+def sealing(path: str, place: Place) -> Source:
+    """A source that says nothing, but that no call may change this file."""
+    return Source("session", "", {"problems": [], "meaning": "", "sealed": [path]}, place.project)
+
+
 def _load(
     project: Any,
     home: Any,

@@ -1,0 +1,81 @@
+"""The approvers that come with layerperm."""
+
+from __future__ import annotations
+
+import hmac
+import json
+import logging
+import secrets
+import time
+import urllib.request
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from layerperm.guard.pending import Queue
+from layerperm.guard.request import Answer, Request
+
+_MOST_REPLY_BYTES = 65_536
+_POLL_SECONDS = 0.05
+
+
+def signature(secret: str | bytes, timestamp: str, body: bytes) -> str:
+    """What the header `X-Layerperm-Signature` holds."""
+    key = secret.encode() if isinstance(secret, str) else secret
+    return "sha256=" + hmac.new(key, timestamp.encode() + b"." + body, "sha256").hexdigest()
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *arguments: object) -> None:
+        """Only the address that was given may answer."""
+
+
+class WebhookApprover:
+    """Posts the signed request, and takes the reply as the answer."""
+
+    def __init__(self, url: str, secret: str | bytes) -> None:
+        parts = urlsplit(url)
+        self._is_local = parts.hostname in ("localhost", "127.0.0.1", "::1")
+        if parts.scheme != "https" and not (parts.scheme == "http" and self._is_local):
+            raise ValueError("a webhook's reply allows calls, so its address must be https, or on loopback")
+        if not secret:
+            raise ValueError("a webhook needs a secret to sign its requests with")
+        self._url = url
+        self._secret = secret
+
+    def __call__(self, request: Request) -> Answer:
+        body = json.dumps({"version": 1, "id": secrets.token_hex(16), **request.to_dict()}).encode()
+        now = str(int(time.time()))
+        headers = {
+            "Content-Type": "application/json",
+            "X-Layerperm-Timestamp": now,
+            "X-Layerperm-Signature": signature(self._secret, now, body),
+        }
+        proxies = urllib.request.ProxyHandler({} if self._is_local else None)
+        post = urllib.request.Request(self._url, body, headers)
+        with urllib.request.build_opener(_NoRedirects, proxies).open(
+            post, timeout=request.seconds_left
+        ) as reply:
+            said = json.loads(reply.read(_MOST_REPLY_BYTES))
+        reason, by = str(said.get("reason") or ""), str(said.get("by") or "webhook")
+        return Answer(said["allow"] is True, reason, said.get("remember", "once"), by)
+
+
+def _log_waiting(name: str) -> None:
+    logging.getLogger("layerperm").warning("a call waits for `layerperm approve %s`", name)
+
+
+class QueueApprover:
+    """Waits until someone answers with `layerperm approve`. `notify` is given the request's ID."""
+
+    def __init__(self, notify: Callable[[str], object] = _log_waiting) -> None:
+        self._notify = notify
+
+    def __call__(self, request: Request) -> Answer:
+        queue, key = Queue(request.home), request.key
+        self._notify(queue.submit(key, request.decisions, request.seconds_left))
+        while request.seconds_left:
+            if said := queue.take(key):
+                return Answer(said["allow"] is True, said["reason"], by=said["by"])
+            time.sleep(_POLL_SECONDS)
+        queue.withdraw(key)
+        raise TimeoutError
