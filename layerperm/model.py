@@ -299,3 +299,7 @@ class Problem:
 
     def __repr__(self) -> str:
         return f"<Problem {self}>"
+
+
+class Refused(Exception):
+    """A change was not made. The message names the file, the cause and the cure."""

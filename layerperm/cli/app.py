@@ -11,6 +11,7 @@ import typer
 
 from layerperm import __version__
 from layerperm.cli.failure import fail
+from layerperm.model import Refused
 
 #: Each command with its module, which has a function, or a `typer.Typer` of subcommands, by its name.
 COMMANDS = {
@@ -77,5 +78,7 @@ def run(arguments: list[str]) -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         build(arguments)(arguments, prog_name="layerperm")
+    except Refused as error:
+        fail(str(error), 1)
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 from collections.abc import Iterable
 
@@ -12,6 +13,7 @@ from layerperm.model import Problem, Rule, is_within
 from layerperm.policy import presets
 from layerperm.policy.place import Place
 from layerperm.reasons import printable, short_path
+from layerperm.redaction import redact
 
 EFFECT_STYLES = {"allow": "green", "ask": "yellow", "deny": "red"}
 _WIDTH_OF_A_PIPE = 200
@@ -51,3 +53,12 @@ def show_problems(problems: Iterable[Problem], place: Place, out: Console) -> No
     for problem in problems:
         label = Text("broken ", "bold red") if problem.broken else Text("skipped", "yellow")
         out.print(label, plain(f"{location(problem, place)}: {problem.message}"), soft_wrap=True)
+
+
+def show_change(path: str, before: bytes, after: bytes) -> None:
+    """A unified diff, without the secrets that settings may hold."""
+    out = console()
+    old, new = (data.decode("utf-8-sig", "replace").splitlines() for data in (before, after))
+    for line in difflib.unified_diff(old, new, path, path, n=2, lineterm=""):
+        style = {"+": "green", "-": "red", "@": "dim"}.get(line[0], "")
+        out.print(plain(redact(line).expandtabs(4), style), soft_wrap=True)

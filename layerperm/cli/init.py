@@ -45,7 +45,7 @@ def init(
     ] = None,
 ) -> None:
     """Start a layerperm.toml, with the presets that suit this project."""
-    project = setup.engine().policy.place.project
+    project = setup.place().project
     path = os.path.join(project, "layerperm.toml")
     if os.path.lexists(path):
         fail(f"{path} exists, and was left as it is; edit it, or add presets to its `extends`", 1)

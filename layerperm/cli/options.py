@@ -17,6 +17,7 @@ from layerperm.analysis.tools import main_argument
 from layerperm.cli.failure import fail
 from layerperm.engine import Engine
 from layerperm.policy.modes import MODES, mode_named
+from layerperm.policy.place import Place
 
 
 def _option(*names: str, help: str, **more: Any) -> Any:
@@ -46,6 +47,9 @@ class Setup:
     mode: Annotated[str | None, _option("--mode", metavar="MODE", help=", ".join(MODES) + ".")] = None
     trust_project: Annotated[bool, _option("--trust-project", help="Let the project's files grant.")] = False
     discover: Annotated[bool, _option(help="Read the project's and the user's files.")] = True
+
+    def place(self) -> Place:
+        return self.engine().policy.place
 
     def engine(self, **changes: Any) -> Engine:
         return Engine.load(**vars(self) | changes)

@@ -11,7 +11,7 @@ import urllib.request
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
-from layerperm.guard.pending import Queue
+from layerperm.guard.pending import REQUEST_SECONDS, Queue, how_to_approve
 from layerperm.guard.request import Answer, Request
 
 _MOST_REPLY_BYTES = 65_536
@@ -65,17 +65,28 @@ def _log_waiting(name: str) -> None:
 
 
 class QueueApprover:
-    """Waits until someone answers with `layerperm approve`. `notify` is given the request's ID."""
+    """Takes its answers from `layerperm approve`. `notify` is given each new request's ID.
 
-    def __init__(self, notify: Callable[[str], object] = _log_waiting) -> None:
+    It waits as long as the guard does. With a shorter `wait` it then refuses, naming the ID, and the same
+    call passes when it is made again after the approval.
+    """
+
+    def __init__(self, notify: Callable[[str], object] = _log_waiting, wait: float | None = None) -> None:
         self._notify = notify
+        self._wait = wait
 
     def __call__(self, request: Request) -> Answer:
         queue, key = Queue(request.home), request.key
-        self._notify(queue.submit(key, request.decisions, request.seconds_left))
-        while request.seconds_left:
-            if said := queue.take(key):
-                return Answer(said["allow"] is True, said["reason"], by=said["by"])
+        end = request.deadline if self._wait is None else time.monotonic() + self._wait
+        name = ""
+        while not (said := queue.take(key)):
+            if not name:
+                seconds = request.seconds_left if self._wait is None else REQUEST_SECONDS
+                self._notify(name := queue.submit(key, request.decisions, seconds))
+            if time.monotonic() >= end and self._wait is not None:
+                return Answer(False, how_to_approve(name), by="queue")
+            if not request.seconds_left:
+                queue.withdraw(key)
+                raise TimeoutError
             time.sleep(_POLL_SECONDS)
-        queue.withdraw(key)
-        raise TimeoutError
+        return Answer(said["allow"] is True, said["reason"], by=said["by"])

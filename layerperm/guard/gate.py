@@ -79,10 +79,13 @@ class Guard:
         session: str | None = None,
         tenant: str | None = None,
         user: str | None = None,
+        *,
+        confirm: bool = False,
     ) -> Decision:
+        """With `confirm`, the approver is asked even about a call that policy allows."""
         owner = (tenant, user, session)
         decision = await asyncio.to_thread(self._decide, tool, args, cwd, owner)
-        if decision.effect == "ask":
+        if decision.effect == "ask" or (confirm and decision and not decision.answered_by):
             request = self._request([decision], owner)
             try:
                 answer = await asking.ask_async(self.approver, request) if self.approver else _NOBODY
@@ -118,6 +121,16 @@ class Guard:
                 self._record(self._settle(replace(request, decisions=(decision,)), answer), owner)
         return answer
 
+    def record(
+        self,
+        decision: Decision,
+        session: str | None = None,
+        tenant: str | None = None,
+        user: str | None = None,
+    ) -> Decision:
+        """Audit a decision that something else acts on. It becomes a deny if required audit fails."""
+        return self._record(decision, (tenant, user, session))
+
     def end_session(
         self, session: str | None = None, tenant: str | None = None, user: str | None = None
     ) -> None:
@@ -148,7 +161,7 @@ class Guard:
     def _settle(self, request: Request, answer: Answer) -> Decision:
         by, said = _who(answer, request), str(answer.reason or "")
         if not answer:
-            ours = by in ("nobody", "timeout", "error")
+            ours = by in ("nobody", "timeout", "error", "queue")
             refusal = f"The user refused: {said}" if said else "The user refused."
             return request.decision.answered(False, by, said if ours else refusal)
         if answer.remember != "once" and answer.remember in request.choices:

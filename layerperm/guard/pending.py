@@ -26,6 +26,10 @@ REQUEST_SECONDS = 3600
 ANSWER_SECONDS = 600
 
 
+def how_to_approve(name: str) -> str:
+    return f"Ask the user to run `layerperm approve {name}` in a terminal, then make the same call again."
+
+
 class Queue:
     def __init__(self, home: str) -> None:
         self._folder = f"{state_folder(home)}/pending"

@@ -26,7 +26,7 @@ def judge(engine: Engine, client: Claude, audit: bool, warn: Callable[[str], obj
     if decision.effect == "ask" and not insists(decision, policy, mode):
         sent = ""
     elif decision.effect == "allow":
-        sent = "allow" if client.grants and _may_grant(decision, mode) else ""
+        sent = "allow" if client.grants and may_grant(decision, mode) else ""
     else:
         if decision.effect == "ask" and not client.asks:
             decision = _through_queue(decision, policy)
@@ -52,7 +52,7 @@ def insists(decision: Decision, policy: Policy, mode: str = "") -> bool:
     )
 
 
-def _may_grant(decision: Decision, mode: str) -> bool:
+def may_grant(decision: Decision, mode: str) -> bool:
     call = decision.call
     if mode == "plan" or call.args.get("dangerouslyDisableSandbox"):
         return False
@@ -66,15 +66,13 @@ def _may_grant(decision: Decision, mode: str) -> bool:
 
 def _through_queue(decision: Decision, policy: Policy) -> Decision:
     from layerperm.guard.arguments import key_of
-    from layerperm.guard.pending import Queue
+    from layerperm.guard.pending import Queue, how_to_approve
 
     queue, key = Queue(policy.place.home), key_of(decision.call)
     if said := queue.take(key):
         words = "The user approved it." if said["allow"] is True else "The user refused."
         return decision.answered(said["allow"] is True, said["by"], f"{words} {said['reason']}".rstrip())
-    name = queue.submit(key, [decision])
-    how = f"Ask the user to run `layerperm approve {name}` in a terminal, then make the same call again."
-    return decision.answered(False, "queue", how)
+    return decision.answered(False, "queue", how_to_approve(queue.submit(key, [decision])))
 
 
 def account_name() -> str:

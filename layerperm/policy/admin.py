@@ -41,13 +41,40 @@ def admin_sources(place: Place) -> list[Source]:
     sources: list[Source] = []
     if place.watch.exists(own):
         for layer in ADMIN_LAYERS:
-            sources += _family(place, layer, f"{own}/{layer}", ".toml")
+            sources += _layer(place, layer, f"{own}/{layer}")
         # Whoever can write the folder can take files out of it.
         if not sources and (fault := unsafe(own, place)):
             sources.append(Source("enterprise", own, snapshot.failed(own, fault), place.project))
     if place.watch.exists(claude):
         sources += _family(place, "enterprise", f"{claude}/managed-settings", ".json")
     return sources
+
+
+def _layer(place: Place, layer: Layer, stem: str) -> list[Source]:
+    """A layer's files, held against its manifest. A fault seen while `lock` swaps them is no fault."""
+    manifest = stem + ".lock"
+    while True:
+        recorded = _manifest_text(manifest, place)
+        sources = list(_family(place, layer, stem, ".toml"))
+        if recorded is not None:
+            from layerperm.policy.locking.manifest import breach
+
+            main = next((source.compiled for source in sources if source.path == stem + ".toml"), None)
+            file, fault = manifest, unsafe(manifest, place)
+            if not fault:
+                file, fault = breach(recorded, stem, main)
+            if fault:
+                sources.insert(0, Source(layer, file, snapshot.failed(file, fault), place.project))
+        if not any(source.problems for source in sources) or _manifest_text(manifest, place) == recorded:
+            return sources
+        place.watch.expire()
+
+
+def _manifest_text(path: str, place: Place) -> bytes | None:
+    try:
+        return place.watch.read(path) if place.watch.exists(path) else None
+    except Unreadable:
+        return b""
 
 
 def _family(place: Place, layer: Layer, stem: str, suffix: str) -> Iterator[Source]:

@@ -13,12 +13,9 @@ from typing import Any
 import tomli_w
 
 from layerperm.files import write_atomically
+from layerperm.model import Refused
 from layerperm.policy.compiler.sources import compile_file
 from layerperm.policy.watch import Unreadable, read_file
-
-
-class Refused(Exception):
-    """Nothing was changed. The message names the file, the cause and the cure."""
 
 
 @contextmanager
@@ -47,6 +44,14 @@ def rewrite(path: str, data: bytes, new_mode: int = 0o644) -> None:
     write_atomically(real, data, stat.S_IMODE(old.st_mode) if old else new_mode)
     if old and os.geteuid() == 0:
         os.chown(real, old.st_uid, old.st_gid)
+
+
+def make_public_folder(path: str) -> None:
+    """Make the folder and its parents for all to read and only their owner to write, whatever the umask."""
+    if not os.path.isdir(path):
+        make_public_folder(os.path.dirname(path))
+        os.makedirs(path, 0o755, exist_ok=True)
+        os.chmod(path, 0o755)
 
 
 def as_toml(tables: Sequence[dict[str, Any]]) -> str:

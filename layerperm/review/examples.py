@@ -10,7 +10,7 @@ from typing import Any
 from layerperm.analysis.tools import main_argument
 from layerperm.decision import Decision
 from layerperm.engine import Engine
-from layerperm.model import HOLE, Rule
+from layerperm.model import DOUBT, HOLE, Rule
 from layerperm.policy.layers import Policy
 from layerperm.policy.matching.rules import LoadedRule
 from layerperm.policy.place import Place
@@ -28,6 +28,10 @@ class Outcome:
     decision: Decision
     #: The rules that it puts to work.
     reached: tuple[Rule, ...]
+
+    @property
+    def call(self) -> str:
+        return " ".join([self.decision.call.tool, *map(str, self.decision.call.args.values())])
 
 
 def check_examples(source: Source, place: Place) -> list[Outcome]:
@@ -47,18 +51,27 @@ def example_outcomes(source: Source, place: Place) -> Iterator[Outcome]:
         for wanted, examples in ((True, rule.matches), (False, rule.misses)):
             for example in examples:
                 decision = engine.resolve(*_call(example, _usual_tool(rule)))
-                matcher = engine.policy.matcher(decision.call)
-                found = [
-                    match.certain
-                    for action in decision.call.actions
-                    for match in matcher.matches(action)
-                    if match.rule is rule
-                ]
+                found = _certainties(rule, engine, decision)
                 failure = _malformed(decision)
                 if not failure and (not any(found) if wanted else found):
                     does = "does" if any(found) else "only might" if found else "does not"
                     failure = f"{rule.text} must {'match' if wanted else 'miss'} this, and {does} match"
                 yield Outcome(rule.file, rule.line, failure, decision, (rule,))
+
+
+def _certainties(rule: LoadedRule, engine: Engine, decision: Decision) -> list[bool]:
+    """For each action that the rule matches, whether it surely does. An allow must take a command whole."""
+    matcher = engine.policy.matcher(decision.call)
+    found = {
+        action: match.certain
+        for action in decision.call.actions
+        for match in matcher.matches(action)
+        if match.rule is rule
+    }
+    if rule.effect == "allow" and rule.when.command:
+        left = {each.command for each in decision.call.actions if each not in found and each.level >= DOUBT}
+        return [certain for action, certain in found.items() if action.command not in left]
+    return list(found.values())
 
 
 def table_outcomes(engine: Engine) -> Iterator[Outcome]:

@@ -93,11 +93,8 @@ class PolicyReader:
         self.builder.rules.append(draft | {name: value for name, value in attributes.items() if value})
 
     def _extend(self, name: str, key: Key) -> None:
-        if "/" in name or "." in name:
-            path = os.path.abspath(os.path.join(os.path.dirname(self.file), name))
-        elif name.lower() in presets.names():
-            path = presets.path(name.lower())
-        else:
+        path = extended_path(name, self.file)
+        if not path:
             return self._problem(
                 key, f"there is no preset `{name}`; {mistakes.did_you_mean(name, presets.names())}"
             )
@@ -195,6 +192,14 @@ class PolicyReader:
         return self.builder.locks.append(
             lock.model_dump(exclude_none=True) | {"file": self.file, "refuse_modes": modes}
         )
+
+
+def extended_path(name: str, file: str) -> str:
+    """The file that an entry of `extends` means; empty for a preset that does not exist."""
+    name = name.strip()
+    if "/" in name or "." in name:
+        return os.path.abspath(os.path.join(os.path.dirname(file), name))
+    return presets.path(name.lower()) if name.lower() in presets.names() else ""
 
 
 def _compile(selector: str, values: Any, restricts: bool) -> Any:

@@ -1,0 +1,1 @@
+"""Installs, signs and fetches admin policy."""
