@@ -126,12 +126,8 @@ def _sum_up(entries: Iterable[Entry], most: int, as_json: bool) -> None:
         return
     for entry in last:
         what = f"{entry.get('tool')} {' '.join(map(str, (entry.get('args') or {}).values()))}"
-        print(
-            printable(
-                f"{str(entry.get('time'))[:19]}  {entry.get('effect')!s:5}  {entry.get('layer')!s:10}  {what}",
-                160,
-            )
-        )
+        when, effect, layer = (str(entry.get(key)) for key in ("time", "effect", "layer"))
+        print(printable(f"{when[:19]}  {effect:5}  {layer:10}  {what}", 160))
     totals = ", ".join(f"{count:,} {name}" for name, count in sorted(counts["effects"].items()))
     print("\n" * bool(last) + printable(totals or "No entry fits."))
     for name, heading in (("asks", "Asks most"), ("denials", "Denied"), ("reported", "Report-only")):

@@ -85,7 +85,8 @@ def summary(entry: dict[str, object]) -> str:
     if not entry["digest"]:
         return f"{entry['layer']}: locked, and changed since"
     signed = f", serial {entry['serial']} signed by {entry['signer']}" if entry["serial"] else ""
-    return f"{entry['layer']}: locked {str(entry['locked'])[:19]} UTC, digest {str(entry['digest'])[:12]}{signed}"
+    when, digest = str(entry["locked"])[:19], str(entry["digest"])[:12]
+    return f"{entry['layer']}: locked {when} UTC, digest {digest}{signed}"
 
 
 @with_setup("system_root", "home", "project")

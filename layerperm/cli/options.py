@@ -8,6 +8,7 @@ import inspect
 import json
 import os
 from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
@@ -16,8 +17,11 @@ import typer
 from layerperm.analysis.tools import main_argument
 from layerperm.cli.failure import fail
 from layerperm.engine import Engine
+from layerperm.policy.discovery import read_source
+from layerperm.policy.layers import Policy
 from layerperm.policy.modes import MODES, mode_named
 from layerperm.policy.place import Place
+from layerperm.policy.source import Source
 
 
 def _option(*names: str, help: str, **more: Any) -> Any:
@@ -103,3 +107,41 @@ def arguments_of(tool: str, value: str | None, args: str | None) -> dict[str, An
     if not (key := main_argument(tool)):
         fail(f"{tool} has no main argument that layerperm knows; give its arguments with --args JSON")
     return given | {key: value}
+
+
+class PolicyLayer(StrEnum):
+    enterprise = "enterprise"
+    org = "org"
+    project = "project"
+    claude = "claude"
+
+
+FileLayer = Annotated[
+    PolicyLayer | None,
+    typer.Option(
+        "--layer", case_sensitive=False, help="The layer to read the files as; by default, project."
+    ),
+]
+
+
+def source_of_file(file: str, layer: str | None, place: Place) -> Source:
+    """A file under review, read as if it were trusted."""
+    name: Any = str(layer or "project")
+    return read_source(name, os.path.abspath(file), place, place.project, cache=False)
+
+
+def policy_of_files(setup: Setup, files: list[Path] | None, layer: str | None) -> Policy:
+    """These files alone; or every layer, with the project trusted, as it will be once it is in use."""
+    policy = setup.engine(trust_project=True).policy
+    if not files:
+        return policy
+    sources = [source_of_file(os.fspath(file), layer or _usual_layer(file), policy.place) for file in files]
+    return Policy(policy.place, sources)
+
+
+def _usual_layer(file: Path) -> str:
+    """By its name, such as enterprise.toml or org.d/team.toml."""
+    names = {file.stem, file.parent.name.removesuffix(".d") * file.parent.name.endswith(".d")}
+    if "managed-settings" in names:
+        return "enterprise"
+    return next((layer for layer in ("enterprise", "org") if layer in names), "project")

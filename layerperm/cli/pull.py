@@ -66,7 +66,7 @@ def _check(bundle: Bundle, store: Store, layer: Layer, source: str) -> None:
     )
     if bundle.serial < record["floor"] or reused:
         raise Refused(
-            f"{source}: its serial {bundle.serial} is not above {record['floor']}, which this machine has had;"
+            f"{source}: its serial {bundle.serial} is not above {record['floor']}, the last one here;"
             " to roll back, sign the old policy under a new serial"
         )
 

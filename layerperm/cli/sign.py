@@ -33,7 +33,7 @@ def sign(
         layer=layer.value,
         serial=serial or int(time.time()),
         files=dict(vetted(os.path.abspath(file), layer.layer)),
-        signers=signers and as_signers(signers.read_text(errors="replace"), str(signers)),
+        signers=as_signers(signers.read_text(errors="replace"), str(signers)) if signers else None,
     )
     data = signed(bundle, str(key))
     path = os.path.abspath(output or f"{layer}.bundle")

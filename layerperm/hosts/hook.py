@@ -68,7 +68,8 @@ def main(arguments: list[str]) -> NoReturn:
         from layerperm.hosts.verdict import judge
 
         audit = options.pop("audit", True)
-        engine = Engine.load(**{"project": client.start() or None} | options)
+        options.setdefault("project", client.start())
+        engine = Engine.load(**options)
         effect, message = judge(engine, client, audit, _warn)
     except BaseException as error:
         exchange.block(str(error) if type(error) is ValueError else repr(error))

@@ -35,7 +35,7 @@ def guard_options(
         client = Claude(payload)
         tool, args = client.call()
         mode = client.text("permission_mode")
-        where = {
+        where: dict[str, Any] = {
             "cwd": client.text("cwd") or None,
             "session": client.session(),
             "tenant": tenant,

@@ -39,7 +39,7 @@ def signed(bundle: Bundle, key: str) -> bytes:
 
 
 def verified(data: bytes, signers: str, name: str) -> tuple[Bundle, str]:
-    """The bundle and which of the allowed signers signed it. Nothing in it is read before its signature holds."""
+    """The bundle, and which of the allowed signers made it. It is read only once its signature holds."""
     line, _, signature = data.partition(b"\n")
     if not signature.startswith(_SIGNATURE):
         raise Refused(f"{name}: it is not a signed bundle; make one with `layerperm sign`")

@@ -44,7 +44,7 @@ def breach(text: bytes, stem: str, compiled: Compiled | None) -> tuple[str, str]
     folder = os.path.dirname(stem)
     found = {path.removeprefix(f"{folder}/"): each for path, each in compiled.get("inputs", {}).items()}
     if found not in states:
-        locked = next(filter(None, states), {})
+        locked: dict[str, str] = next(filter(None, states), {})
         name = next((name for name in (*locked, *found) if locked.get(name) != found.get(name)), main)
         return os.path.join(folder, name), f"it is not as it was locked; {_CURE}"
     for name in found:

@@ -42,7 +42,7 @@ class CommandPattern:
         self._spaced = spellings(joined)
         # No argument can hold NUL, so with that between the words `a b` is not `"a b"`.
         self._word_by_word = spellings(joined, HOLE)
-        self._into_folder = any("/" in word.partition(HOLE)[0] for word in words if HOLE in word)
+        self.into_folder = any("/" in word.partition(HOLE)[0] for word in words if HOLE in word)
 
     def allows(self, command: Command, call: Call) -> bool:
         """Whether it covers this command, or one that runs it on the same terms."""
@@ -72,7 +72,7 @@ class CommandPattern:
         text, source = HOLE.join([*command.assignments, *command.words]), command.source
         if self.shell == "powershell":
             text, source = text.lower(), source.lower()
-        if self._into_folder and "/.." in text and "/.." not in self.written:
+        if self.into_folder and "/.." in text and "/.." not in self.written:
             return False
         for pieces in self._word_by_word:
             if fits(pieces, text):
