@@ -1,9 +1,13 @@
 """A throw-away machine for each test: a project, a home folder and a system root."""
 
+import contextlib
+import http.server
 import json
 import os
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 from hypothesis import settings
@@ -83,3 +87,31 @@ def _private_machine(tmp_path_factory):
         patch.setattr("layerperm.policy.loading.account_home", lambda: home)
         yield
     os.umask(mask)
+
+
+@pytest.fixture
+def server():
+    """A web server on loopback that gives every request its `status` and `reply`, after its `delay`."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def answer(self):
+            made.requests.append((self.headers, self.rfile.read(int(self.headers["Content-Length"] or 0))))
+            time.sleep(made.delay)
+            with contextlib.suppress(ConnectionError):
+                self.send_response(made.status)
+                self.send_header("Location", "/elsewhere")
+                self.end_headers()
+                self.wfile.write(made.reply)
+
+        do_GET = do_POST = answer
+
+        def log_message(self, *arguments):
+            pass
+
+    made = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    made.url = f"http://127.0.0.1:{made.server_port}/"
+    made.requests, made.status, made.reply, made.delay = [], 200, b"", 0
+    threading.Thread(target=made.serve_forever, args=[0.01], daemon=True).start()
+    yield made
+    made.shutdown()
+    made.server_close()

@@ -47,7 +47,7 @@ def parts_of(when: dict[str, Any]) -> list[dict[str, Any]]:
 def _split(when: dict[str, Any], grants: bool) -> Iterator[tuple[dict[str, Any], bool]]:
     places = [{kind: [value]} for kind in PLACES for value in when.get(kind, ())]
     choices = [[{kind: [value]} for value in when[kind]] for kind in when if kind not in (*PLACES, "args")]
-    # All of a command's places, or of its branches, must fit some pattern, so those lists are more than parts.
+    # All of a command's places, or of its branches, must fit some pattern, so such a list is kept whole.
     joint = grants and (("command" in when and len(places) > 1) or len(when.get("branch", ())) > 1)
     if joint or math.prod(map(len, choices)) * max(len(places), 1) > _MOST_ATOMS:
         yield when, False

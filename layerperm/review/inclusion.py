@@ -99,12 +99,8 @@ class Prover:
             wider = rule.effect == "allow" if outer.write else rule.effect == "deny"
             stops_more = bool(outer.write and inner.read) and other.effect == "deny"
             paths = (inner.write if outer.write else inner.read) or ((*inner.read, *inner.write) * wider)
-            patterns = (*outer.read, *outer.write)
-            return (
-                bool(paths)
-                and not stops_more
-                and self._path(patterns[0], rule, paths[0], other, grants, inner)
-            )
+            pattern = (*outer.read, *outer.write)[0]
+            return bool(paths) and not stops_more and self._path(pattern, rule, paths[0], other, grants)
         return True
 
     def _command(self, outer: CommandPattern, inner: CommandPattern, grants: bool) -> bool:
@@ -133,9 +129,7 @@ class Prover:
     def _call(self, text: str, shell: str) -> Call:
         return self._engine.resolve(shell, {"command": text}).call
 
-    def _path(
-        self, outer: PathPattern, rule: Atom, inner: PathPattern, other: Atom, grants: bool, when: Selectors
-    ) -> bool:
+    def _path(self, outer: PathPattern, rule: Atom, inner: PathPattern, other: Atom, grants: bool) -> bool:
         any_case = inner.regex.startswith("(?si)")
         if any_case and not outer.regex.startswith("(?si)"):
             return False

@@ -19,7 +19,7 @@ def replay(calls: Iterable[Past], current: Engine | None, candidate: Engine) -> 
     totals = {"calls": 0, "changed": 0, "unrecorded": 0}
     effects = dict.fromkeys(("allow", "ask", "deny"), 0)
     for past in calls:
-        after, earlier = past.decided_by(candidate), current and past.decided_by(current)
+        after, earlier = past.decided_by(candidate), past.decided_by(current) if current else None
         before = past.effect if earlier is None else earlier.effect
         totals["calls"] += 1
         totals["unrecorded"] += not before

@@ -167,9 +167,9 @@ def blends(one: Selectors, other: Selectors, rule: LoadedRule, policy: Policy) -
                     {"command": (a.rpartition(HOLE)[0] + b.partition(HOLE)[2]).replace(HOLE, "example")},
                 )
     for folder, name in itertools.product((*one.read, *one.write), (*other.read, *other.write)):
-        for a, b in itertools.permutations((folder, name)):
-            for start in itertools.islice(paths(a, rule, policy, False, "example", 1), 2):
-                for end in itertools.islice(paths(b, rule, policy, False, "example", 1), 2):
+        for upper, lower in itertools.permutations((folder, name)):
+            for start in itertools.islice(paths(upper, rule, policy, False, "example", 1), 2):
+                for end in itertools.islice(paths(lower, rule, policy, False, "example", 1), 2):
                     for above in (start, os.path.dirname(start)):
                         for below in (spelt(end, policy), os.path.basename(end)):
                             path = spelt(f"{above}/{below.lstrip('~/')}", policy)

@@ -53,7 +53,7 @@ def _best(
 ) -> tuple[frozenset[str], int, frozenset[str]] | None:
     """The rules to add that save most for each rule, how many prompts that is, and a call that needs them."""
     gains: Counter[frozenset[str]] = Counter()
-    example = {}
+    example: dict[frozenset[str], frozenset[str]] = {}
     for need, count in needs.most_common():
         if 0 < len(missing := need - have) <= room:
             gains[missing] += count
