@@ -49,6 +49,8 @@ def runs_anything(words: Sequence[str]) -> bool:
         return False
     fixed = [word for word in [*words[:cut], words[cut].partition(HOLE)[0]] if word]
     while fixed:
+        if fixed[0] in ("--test", "--check", "--version", "--help"):
+            return False
         if re.match(r"\w+=", fixed[0]) or fixed[0].startswith("-") or fixed[0].isdigit():
             del fixed[0]
             continue

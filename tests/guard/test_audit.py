@@ -53,7 +53,6 @@ def test_every_decision_is_one_private_line_and_is_logged(world, path, caplog):
     assert entries[0]["reported"][0]["effect"] == "deny"
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert [record.layerperm["effect"] for record in caplog.records] == ["allow", "allow", "deny"]
-    assert guard.check("Edit", {"file_path": str(path)}).effect == "deny"
 
     summary = json.loads(world.cli("audit", path, "--summary", "--json").stdout)
     assert (summary["asks"], summary["denials"]) == ({"make": 1}, {"org: Bash(git push *)": 1})
@@ -61,6 +60,7 @@ def test_every_decision_is_one_private_line_and_is_logged(world, path, caplog):
         len(world.cli("audit", path, "--json", "--effect", "ask", "--since", "1h").stdout.splitlines()) == 1
     )
     assert "git push" in world.cli("audit", path).stdout
+    assert guard.check("Edit", {"file_path": str(path)}).effect == "deny"
 
 
 SECRET = "s3cr3tVALUE99"
@@ -114,7 +114,7 @@ def test_secrets_and_contents_stay_out(world, path, tool, args):
     [
         "git log --author me -p",
         "grep -rn token src",
-        "sort --key 2 a",
+        "sort -k 2 keys.txt",
         "curl -u $USER https://example.com:8080/a@b",
         "GH_TOKEN=$TOKEN gh pr list --json author",
         "docker run -u 1000:1000 task-runner-for-the-nightly-build",

@@ -72,9 +72,9 @@ def test_managed_scope_pins_hooks_on_and_needs_admin_policy(world):
 
 def test_code_that_users_can_write_is_found(world, monkeypatch):
     place = wiring(world, "claude", "managed").place
-    world.write(world.root / "package/a.py").chmod(0o666)
+    world.write(world.root / "package/policies/presets/a.toml").chmod(0o666)
     monkeypatch.setattr(health.presets, "PACKAGE", str(world.root / "package"))
-    assert "a.py" in health.writable_code(place)
+    assert "a.toml" in health.writable_code(place)
 
 
 @pytest.mark.parametrize(

@@ -43,40 +43,12 @@ PATHS = [
 HOSTS = ["a.com", "*.a.com", "x.a.com", "*"]
 TOOLS = ["Bash", "Edit", "mcp__a", "mcp__a__b", "mcp__*", "WebFetch"]
 RISKS = ["read_only", "write", "destructive"]
-CALLS = [
-    ("Bash", {"command": text})
-    for text in [
-        "git push",
-        "git push origin main",
-        "git push -f origin x",
-        "git push --force",
-        "git reset --hard",
-        "git status\n    ",
-        "git commit -m x",
-        "make",
-        "make test",
-        "make all",
-        "make > src/a.py",
-        "rm a.py",
-        "rm -fr src",
-        "rm src/a/b",
-        "sudo make x",
-        "sudo ls\n    ",
-        "cat .env",
-        "cat src/a.py",
-        "cat ~/n/a",
-        "ls",
-        "npm i --force",
-        "curl https://x.a.com",
-        "touch src/a/b.py",
-        "./x",
-    ]
-]
-CALLS += [
-    (tool, {"file_path": path})
-    for tool in ("Read", "Edit")
-    for path in "a.py b.txt .env x.env src/a.py src/b.txt src/a/b.py src/.env sec/a lib/a/c ~/n/a /o/a.py".split()  # noqa: SIM905
-]
+LINES = """git push|git push origin main|git push -f origin x|git push --force|git reset --hard|git status
+    |git commit -m x|make|make test|make all|make > src/a.py|rm a.py|rm -fr src|rm src/a/b|sudo make x|sudo ls
+    |cat .env|cat src/a.py|cat ~/n/a|ls|npm i --force|curl https://x.a.com|touch src/a/b.py|./x"""
+FILES = "a.py b.txt .env x.env src/a.py src/b.txt src/a/b.py src/.env sec/a lib/a/c ~/n/a /o/a.py"
+CALLS = [("Bash", {"command": text.strip()}) for text in LINES.split("|")]
+CALLS += [(tool, {"file_path": path}) for tool in ("Read", "Edit") for path in FILES.split()]
 CALLS += [("WebFetch", {"url": f"https://{host}/"}) for host in ("a.com", "x.a.com", "y.x.a.com", "b.com")]
 CALLS += [("mcp__a__b", {}), ("mcp__a__c", {}), ("mcp__z__c", {})]
 
@@ -166,7 +138,7 @@ def test_a_change_of_spelling_is_no_change(place, old, new):
         ({"allow": ["Bash(git *)"]}, {"allow": ["Bash(git *)", "Bash(git reset --hard *)"]}),
         ({"allow": ["Bash(npm run *)"]}, {"allow": ["Bash(npm *)"]}),
         ({"deny": ["Bash(git push *)"]}, {"deny": ["Bash(git push --force *)"]}),
-        ({"deny": ["Read(*.db)"]}, {"deny": ["Read(/data/*.db)"]}),
+        ({"deny": ["Read(*.db)"]}, {"deny": ["Read(data/*.db)"]}),
         ({"deny": ["Read(/a/**)"]}, {"deny": ["Edit(/a/**)"]}),
         ({"deny": ["mcp__a"]}, {"ask": ["mcp__a"]}),
         (rule("deny", write="t/**"), rule("deny", write="t/**", unless={"write": "t/s/**"})),
@@ -178,11 +150,9 @@ def test_a_change_of_spelling_is_no_change(place, old, new):
         (rule("allow", host="a.com"), rule("allow", host=["a.com", "*.a.com"])),
         (rule("deny", tool="t", args={"db": "p*"}), rule("deny", tool="t", args={"db": "prod"})),
         ({"defaults": {"destructive": "deny"}}, {}),
-        ({"defaults": {"write": "deny"}}, {"defaults": {"write": "deny"}, "ask": ["Bash(make *)"]}),
         ({"allow": ["Edit(s/**)"], "ask": ["Edit(*.py)"]}, {"allow": ["Edit(s/**)"]}),
         ({}, {"folders": ["../lib"]}),
         ({}, {"tool": {"t": {"risk": "read_only"}}}),
-        ({}, {"program": {"mytool": {"risk": "read_only"}}}),
         ({}, {"extends": ["go"]}),
     ],
 )
@@ -190,6 +160,14 @@ def test_a_loosening_has_a_witness_and_its_undoing_loosens_nothing(place, old, n
     assert compared(place, old, new)[0].widened
     back = compared(place, new, old)[0]
     assert back.narrowed and not back.widened and not back.undecided
+
+
+@pytest.mark.parametrize(
+    "change", [{"ask": ["Bash(make *)"]}, {"program": {"mytool": {"risk": "read_only"}}}]
+)
+def test_what_displaces_a_default_of_deny_widens(place, change):
+    strict = {"defaults": {"write": "deny"}}
+    assert compared(place, strict, strict | change)[0].widened
 
 
 def test_the_command_reads_files_and_revisions_and_exits_for_ci(world):

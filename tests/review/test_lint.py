@@ -34,7 +34,7 @@ from layerperm.review.lint import lint
         ({"allow": ["Bash(fi)", "Bash(do echo $f)", "Bash(for f in *)"]}, ["junk"] * 3),
         ({"allow": ["Bash(for f in a b; do make $f; done)", "Bash(docker ps)", "Bash(file *)"]}, []),
         ({"deny": ["Bsah(rm *)", "mcp_db_drop", "send_invoice"]}, ["unknown-tool"] * 2),
-        ({"allow": ["Read(/home/me/**)", "Read(/src/**)", "Read(//tmp/**)"]}, ["single-slash"]),
+        ({"allow": ["Read(/home/me/**)", "Read(/src/**)", "Read(//srv/**)"]}, ["single-slash"]),
         ({"allow": ["Bash(API_TOKEN=hunter2 make)"]}, ["secret"]),
         ({"allow": ["Bash(make"]}, ["skipped"]),
     ],
