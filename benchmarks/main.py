@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md. `benchmarks/run` starts it. No command in the input is ever run."""
+"""Prints the tables of docs/performance.md. No command in the input is ever run."""
 
 import argparse
 import json
