@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from layerperm.regexes import regex
+
 MARK = "[redacted]"
 
 _NAMES = ("token", "secret", "passw", "passp", "pwd", "_pass", "key", "credential", "auth", "_pat", "sig")
@@ -40,6 +42,7 @@ _SECRETS: tuple[tuple[tuple[str, ...], str], ...] = (
     (("redis-cli",), rf"(redis-cli {_LATER}(?:-a|--pass) ){_VALUE}"),
     (("secret",), rf"(secret (?:set|create) {_LATER}(?:--body[ =]|-b |--from-literal=\w+=)){_VALUE}"),
 )  # fmt: skip
+PATTERNS = [pattern for _, pattern in _SECRETS]
 
 
 def redact(text: str) -> str:
@@ -48,9 +51,7 @@ def redact(text: str) -> str:
     for cues, pattern in _SECRETS:
         for cue in cues:
             if cue in lower:
-                import re  # most text has no cue, and a hook is spared the import
-
-                text = re.sub(pattern, lambda found: found[1] + MARK, text)
+                text = regex(pattern).sub(lambda found: found[1] + MARK, text)
                 break
     return text
 

@@ -45,7 +45,7 @@ def doctor(setup: Setup, as_json: AsJson = False) -> None:
         "project": policy.place.project,
         "policy": policy.digest,
         "files": [
-            {"layer": each.layer, "file": each.path, "rules": len(each.compiled.get("rules", ()))}
+            {"layer": each.layer, "file": each.path, "rules": each.count}
             | {"silenced": policy.silenced(each) or None}
             for each in policy.sources
             if each.path

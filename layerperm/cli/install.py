@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import compileall
 import os
 from collections.abc import Iterator
 from enum import StrEnum
@@ -14,9 +13,8 @@ import typer
 from layerperm.cli import display
 from layerperm.cli.failure import fail, warn
 from layerperm.cli.options import Setup, with_setup
-from layerperm.hosts import health
+from layerperm.hosts import health, startup
 from layerperm.hosts.wiring import Wiring
-from layerperm.policy import presets
 from layerperm.policy.editing import exclusively, make_public_folder, rewrite
 from layerperm.policy.locking.store import Store
 from layerperm.reasons import printable
@@ -56,8 +54,7 @@ def install(
         print(f"{printable(wiring.path)} has this hook already.")
     if dry_run:
         return
-    # Without bytecode, an installation that the hook cannot write to is compiled on every call.
-    compileall.compile_dir(presets.PACKAGE, quiet=2)
+    startup.prepare()
     if fault := health.probe(wiring, wiring.installed()[0]["command"]):
         fail(f"the hook is installed, and does not work: {fault}", 1)
     print(f"The {host} hook is installed at {scope} scope, and answers. Restart any session that is running.")

@@ -27,8 +27,7 @@ def read_source(
 ) -> Source:
     """A file as a source. The user's snapshots are never used for an admin layer."""
     admin = layer in ("enterprise", "org")
-    cached = cache and not admin and os.path.isdir(place.home)
-    kept_at = snapshot.path_of(f"{place.state}/cache", file, admin) if cached else ""
+    kept_at = snapshot.path_of(place.cache, file, admin) if cache and place.cache and not admin else ""
     try:
         compiled = snapshot.compiled(file, place.watch.read(file), admin, place.watch, kept_at)
     except Unreadable as error:

@@ -91,23 +91,21 @@ def _load(
         from layerperm.policy import trust
 
         trust.apply(sources, place)
-    sources += _session(_listed(allowed_tools), _listed(disallowed_tools), mode, tools, place)
+    cache = place.cache * discover
+    sources += _session(_listed(allowed_tools), _listed(disallowed_tools), mode, tools, place, cache)
     return Policy(place, sources, (mode and mode_named(mode)) or "default")
 
 
 def _session(
-    allowed: list[Any], disallowed: list[Any], mode: Any, tools: Any, place: Place
+    allowed: list[Any], disallowed: list[Any], mode: Any, tools: Any, place: Place, cache: str
 ) -> Iterator[Source]:
     if allowed or disallowed:
-        from layerperm.policy.compiler.sources import compile_flags
-
-        yield Source("session", "flags", compile_flags(allowed, disallowed), place.start)
+        flags = snapshot.of_session("compile_flags", (allowed, disallowed), cache)
+        yield Source("session", "flags", flags, place.start)
     if mode and (name := mode_named(mode)) is None:
         yield _failed("session", "--mode", f"{mode!r} is not a mode; use one of {', '.join(MODES)}", place)
     elif mode and name and name not in ("default", "auto", "dontAsk"):
-        from layerperm.policy.compiler.sources import compile_mode
-
-        yield Source("session", "--mode", compile_mode(name), place.start)
+        yield Source("session", "--mode", snapshot.of_session("compile_mode", (name,), cache), place.start)
     if tools:
         declared = {key: {"risk": value} if isinstance(value, str) else value for key, value in tools.items()}
         yield table_source("session", "tools", {"tool": declared}, place)

@@ -28,6 +28,8 @@ class Place:
         self.home = os.path.realpath(home)
         self.system_root = os.path.realpath(system_root)
         self.state = state_folder(self.home)
+        #: Where the user's snapshots go; empty if there is no home folder.
+        self.cache = f"{self.state}/cache" * os.path.isdir(self.home)
         roots = self._roots() if climb else []
         self.project = roots[0] if roots else self.start
         #: The projects that this one lies in.

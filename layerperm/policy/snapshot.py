@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     Compiled = dict[str, Any]
 
 #: Raise it whenever the compiler's output changes.
-FORMAT = 2
+FORMAT = 3
 
 
 def path_of(folder: str, file: str, admin: bool) -> str:
@@ -40,6 +40,19 @@ def compiled(
         watch.expire()  # a file that it extends changed meanwhile, or may be missing
     elif kept_at and keep:
         write_cache(kept_at, made)
+    return made
+
+
+def of_session(compiler: str, arguments: tuple[Any, ...], folder: str) -> Compiled:
+    """What that function of `compiler.sources` makes of a session's flags, which a hook gets on every call."""
+    kept_at = path_of(folder, repr((compiler, arguments)), admin=False) if folder else ""
+    made: Compiled | None = read_cache(kept_at) if kept_at else None
+    if not isinstance(made, dict):
+        from layerperm.policy.compiler import sources
+
+        made = getattr(sources, compiler)(*arguments)
+        if kept_at:
+            write_cache(kept_at, made)
     return made
 
 

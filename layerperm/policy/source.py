@@ -9,10 +9,15 @@ from layerperm.model import RANK, Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from layerperm.model import Layer
     from layerperm.policy.matching.rules import LoadedRule
     from layerperm.policy.place import Place
     from layerperm.policy.snapshot import Compiled
+
+#: How many rules are packed together, so that a call unpacks few and a snapshot has few parts.
+PAGE = 16
 
 
 class Source:
@@ -29,6 +34,8 @@ class Source:
         #: The folders that its relative paths, and those with one leading slash, lie under.
         self.here = here
         self.slash = slash or here
+        self.count: int = compiled.get("count", 0)
+        self._pages: dict[int, list[dict[str, Any]]] = {}
         self._rules: dict[int, LoadedRule] = {}
 
     @property
@@ -40,13 +47,26 @@ class Source:
         if rule is None:
             from layerperm.policy.matching.rules import LoadedRule
 
-            rule = self._rules.setdefault(
-                number, LoadedRule(self, marshal.loads(self.compiled["rules"][number]))
-            )
+            rule = self._rules.setdefault(number, LoadedRule(self, self.draft(number)))
         return rule
 
+    def draft(self, number: int) -> dict[str, Any]:
+        page = number // PAGE
+        if page not in self._pages:
+            self._pages[page] = marshal.loads(self.compiled["pages"][page])
+        return self._pages[page][number % PAGE]
+
     def rules(self) -> list[LoadedRule]:
-        return [self.rule(number) for number in range(len(self.compiled.get("rules", ())))]
+        return [self.rule(number) for number in range(self.count)]
+
+    def statements(self) -> list[list[str]]:
+        """All that it says, one pattern at a time: an effect, what that selects, and its exceptions."""
+        import json
+        import zlib
+
+        return (
+            json.loads(zlib.decompress(self.compiled["statements"])) if "statements" in self.compiled else []
+        )
 
     def folders(self, place: Place) -> list[str]:
         """The folders that it adds to the workspace, as written and as resolved."""

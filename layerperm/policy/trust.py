@@ -93,10 +93,8 @@ def _meaning(group: Sequence[Source]) -> str:
 
 
 def _statements(group: Sequence[Source]) -> Iterator[Statement]:
-    import json
-
     for source in group:
-        for effect, selects, unless in json.loads(source.compiled.get("statements", "[]")):
+        for effect, selects, unless in source.statements():
             yield _name(source), effect, selects, unless
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import json
-import marshal
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -29,7 +28,7 @@ def atoms_of(source: Source) -> list[Atom]:
     """Report-only rules decide nothing, and have none."""
     atoms = []
     for number, whole in enumerate(source.rules()):
-        draft = marshal.loads(source.compiled["rules"][number])
+        draft = source.draft(number)
         for when, single in () if whole.report_only else _split(draft["when"], whole.effect == "allow"):
             atom = Atom(source, draft | {"when": when})
             unless = sorted(_spelling(part) for each in atom.unless for part, _ in _split(each.data, False))

@@ -203,7 +203,7 @@ def _changed_declarations(strict: Source, loose: Source) -> Iterator[tuple[str, 
 
 
 def _statements(source: Source) -> list[str]:
-    return [selects for _, selects, _ in json.loads(source.compiled.get("statements", "[]"))]
+    return [selects for _, selects, _ in source.statements()]
 
 
 def _lock_settings(source: Source) -> set[str]:

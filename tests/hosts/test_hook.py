@@ -208,4 +208,4 @@ def test_a_warm_hook_imports_no_library(world):
     payload = json.dumps({"tool_name": "Bash", "tool_input": {"command": "cat README.md | wc -l"}}).encode()
     imported = set(re.findall(r"\| +([\w.]+)$", hook.raw(payload).stderr.decode(), re.MULTILINE))
     assert "layerperm.resolver" in imported
-    assert not imported & {"pydantic", "pathspec", "typer", "typing", "json", "logging", "site"}
+    assert not imported & {"pydantic", "pathspec", "typer", "typing", "json", "logging", "re", "site"}

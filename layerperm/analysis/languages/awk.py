@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from layerperm.analysis.languages import Effect, Unreadable
+from layerperm.regexes import regex
 
 _SIGNS = (">", "|", "@", "system", "getline", "ARG", "ENVIRON", "SYMTAB", "extension")
 _TOKEN = (
@@ -22,6 +21,7 @@ _BEFORE_A_READ = frozenset(("==", "!=", "<", "<=", "=", "print", "printf"))
 _STREAMS = ("/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/null")
 _ESCAPES = {"\\": "\\", '"': '"', "n": "\n", "t": "\t"}
 _MARGIN = [";"] * 5  # lets a rule look at neighbours without checking bounds
+_TOKENS = regex(f"(?a){_TOKEN}")
 
 
 def effects(code: str) -> list[Effect]:
@@ -43,7 +43,7 @@ def effects(code: str) -> list[Effect]:
 
 def _tokenise(code: str, tokens: list[str]) -> None:
     """Appends the tokens, keeping only those newlines that end a statement."""
-    match = re.compile(_TOKEN, re.ASCII).match
+    match = _TOKENS.match
     conditions: list[bool] = []  # for each open parenthesis, whether a statement follows it
     after_value = False
     at = 0
@@ -180,6 +180,6 @@ def _text(token: str) -> str | None:
     if token[0] != '"':
         return None
     try:
-        return re.sub(r"\\([\s\S])", lambda escape: _ESCAPES[escape[1]], token[1:-1])
+        return regex(r"\\([\s\S])").sub(lambda escape: _ESCAPES[escape[1]], token[1:-1])
     except KeyError:
         return None

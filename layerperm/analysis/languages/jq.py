@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from layerperm.analysis.languages import Effect, Unreadable
 from layerperm.limits import NESTING
+from layerperm.regexes import regex
 
 _SIGNS = ("env", "ENV", "load", "import", "include", "eval", "system", "modulemeta")
 _TOKEN = r"\s*+(#.*|\.\.|\.?[A-Za-z_]\w*|\S)"
@@ -20,6 +19,8 @@ _YQ_PATH_ENDS = frozenset(" ;{}:[],|.()=\n!")
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _BUILT_TEXT = "<text>"  # stands for a piece of a string that has interpolation
 _MARGIN = [";"] * 4  # lets a rule look at neighbours without checking bounds
+_TOKENS = regex(f"(?a){_TOKEN}")
+_STRING_PARTS = regex(_STRING_PART)
 
 
 def effects(code: str) -> list[Effect]:
@@ -29,7 +30,7 @@ def effects(code: str) -> list[Effect]:
     tokens = _MARGIN.copy()
     found: list[Effect] = []
     try:
-        if _tokenise(code, tokens) and re.search(_YQ_CALL, code):
+        if _tokenise(code, tokens) and regex(_YQ_CALL).search(code):
             found.append(("opaque", "has text that yq may read as code"))
     except Unreadable:
         found.append(("opaque", "is a filter that cannot be read"))
@@ -38,7 +39,7 @@ def effects(code: str) -> list[Effect]:
 
 def _tokenise(code: str, tokens: list[str]) -> bool:
     """Appends jq's tokens, and says whether yq might see other strings and comments."""
-    match = re.compile(_TOKEN, re.ASCII).match
+    match = _TOKENS.match
     awaited: list[str] = []  # the closing brackets; a quote for the end of an interpolation
     yq_differs = "\\\\(" in code
     in_yq_path = False
@@ -57,7 +58,7 @@ def _tokenise(code: str, tokens: list[str]) -> bool:
                 tokens.append(token)
             else:
                 yq_differs |= in_yq_path or '"' in awaited
-            part = re.compile(_STRING_PART).match(code, at)
+            part = _STRING_PARTS.match(code, at)
             if not part:
                 raise Unreadable
             at = part.end()
@@ -105,7 +106,7 @@ def _call(tokens: list[str], at: int) -> list[Effect]:
     if name in ("import", "include", "modulemeta"):
         return [("opaque", "loads a module")]
     if name != "ENV":
-        function = any(sign in name for sign in _SIGNS) and re.fullmatch(_FUNCTION, name)
+        function = any(sign in name for sign in _SIGNS) and regex(_FUNCTION).fullmatch(name)
         if not function:
             return []
         name = function[1]

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from layerperm.analysis.shell.scanner import NAME, SPECIAL_PARAMETERS, matcher
 from layerperm.analysis.shell.source import Malformed
 from layerperm.analysis.shell.syntax import Arithmetic, Bare, Parameter, Sequence, Substitution
+from layerperm.regexes import regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +47,7 @@ def rare_dollar(scanner: Scanner, pos: int, parts: list[Part], quoted: bool) -> 
         return ansi_c_quoted(scanner, pos, parts)
     if char == '"' and not quoted:
         return scanner.double_quoted(pos + 1, parts)
-    if char in "=~^" and re.compile(r"[=~^]++[A-Za-z_]").match(text, pos + 1):
+    if char in "=~^" and regex(r"[=~^]++[A-Za-z_]").match(text, pos + 1):
         parts.append(scanner.unknown_part("the zsh expansion", pos, pos + 2))
     else:
         parts.append("$" if quoted else Bare("$"))
@@ -216,7 +215,7 @@ def _parameter(scanner: Scanner, start: int, parts: list[Part], quoted: bool) ->
 
 def _quotes_hide_expansion(operand: str) -> bool:
     """In `"${x:-"$"(a)}"` bash drops the inner quotes first, and then finds a substitution."""
-    return ('$"' in operand or "$\\" in operand) and bool(re.search(r'\$["\\]++[\w({[]', operand))
+    return ('$"' in operand or "$\\" in operand) and bool(regex(r'\$["\\]++[\w({[]').search(operand))
 
 
 def _foreign_parameter(scanner: Scanner, start: int, pos: int, parts: list[Part], found: list[Part]) -> int:
@@ -247,7 +246,7 @@ def backquoted(scanner: Scanner, pos: int, parts: list[Part], within: str) -> in
     if "\\" in body:
         if within == "<<" and '\\"' in body:
             scanner.doubt("the escaped quote in backquotes", pos, close + 1)
-        body = re.sub(r'\\([$`\\"])' if within == '"' else r"\\([$`\\])", r"\1", body)
+        body = regex(r'\\([$`\\"])' if within == '"' else r"\\([$`\\])").sub(r"\1", body)
     parts.append(Substitution("$(", scanner.inner(body, scanner.in_raw(pos + 1)).script(), bool(within)))
     return close + 1
 
@@ -281,5 +280,5 @@ def check_braces(scanner: Scanner, start: int, bare: str, parts: list[Part]) -> 
     """Bash expands braces first, so `{$,}x` and `$a{b,c}` name variables that are not written."""
     source = scanner.text[start : scanner.pos]
     lone_dollar = any(isinstance(part, Bare) and part == "$" for part in parts)
-    if lone_dollar or (re.search(r"\$\w++[{,}]", source) and re.search(r"[{,}]\w", bare)):
+    if lone_dollar or (regex(r"\$\w++[{,}]").search(source) and regex(r"[{,}]\w").search(bare)):
         parts.append(scanner.unknown_part("the '$' in the brace expansion", start, scanner.pos))

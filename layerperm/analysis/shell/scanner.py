@@ -5,13 +5,13 @@ Rarer forms are in `expansions`, which is imported when one is met.
 
 from __future__ import annotations
 
-import re
-
 from layerperm.analysis.shell.source import Source
 from layerperm.analysis.shell.syntax import Bare, Expandable, Parameter
+from layerperm.regexes import regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import re
     from collections.abc import Callable
     from typing import TypeAlias
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def matcher(pattern: str) -> Matcher:
     """The `match` of a pattern that accepts empty text, and so never fails."""
-    return re.compile(pattern).match  # type: ignore[return-value]
+    return regex(pattern).match  # type: ignore[return-value]
 
 
 BARE = matcher(r"""[^ \t\n;&|()<>'"\\$`]*+""")

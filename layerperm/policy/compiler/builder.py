@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import marshal
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from layerperm.files import digest
 from layerperm.model import Effect
 from layerperm.policy.compiler import keys, strings
 from layerperm.policy.compiler.patterns import BadPattern
+from layerperm.policy.source import PAGE
 
 #: A rule's attributes, with its selectors under `when` and `unless`. What is left out has its default.
 Draft = dict[str, Any]
@@ -73,9 +75,10 @@ class Builder:
             "locks": self.locks,
             "denies_by_default": any(rule.get("default") and rule["effect"] == "deny" for rule in live),
             "meaning": digest((statements + settings).encode()),
-            "statements": statements.encode(),
+            "statements": zlib.compress(statements.encode(), 1),
             "tests": json.dumps(self.tests, default=str).encode(),
-            "rules": [marshal.dumps(rule) for rule in self.rules],
+            "count": len(self.rules),
+            "pages": [marshal.dumps(self.rules[at : at + PAGE]) for at in range(0, len(self.rules), PAGE)],
             **keys.index(self.rules),
         }
 
