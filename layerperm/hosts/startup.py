@@ -20,8 +20,8 @@ from layerperm.hosts.imports import STARTUP_FILE
 from layerperm.policy.presets import PACKAGE
 
 #: What few calls need, or none.
-_LEFT_OUT = """cli review compiler sdk schema __main__ launch imports startup wiring health gate asking approvers
-    terminal request memory log store bundle download freezing editing proposals"""
+_LEFT_OUT = """cli review compiler sdk schema __main__ launch imports startup wiring health gate asking
+    approvers terminal request memory log store bundle download freezing editing proposals"""
 
 
 def prepare() -> None:

@@ -44,7 +44,7 @@ def compiled(
 
 
 def of_session(compiler: str, arguments: tuple[Any, ...], folder: str) -> Compiled:
-    """What that function of `compiler.sources` makes of a session's flags, which a hook gets on every call."""
+    """What that function of `compiler.sources` makes of the flags, which a hook gets on every call."""
     kept_at = path_of(folder, repr((compiler, arguments)), admin=False) if folder else ""
     made: Compiled | None = read_cache(kept_at) if kept_at else None
     if not isinstance(made, dict):
