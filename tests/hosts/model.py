@@ -11,7 +11,8 @@ def messages_api(command):
     if command is None:
         start, piece = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Finished."}
     usage = {"usage": {"input_tokens": 1, "output_tokens": 1}}
-    yield "message_start", {"message": {"id": f"m{not command}", "role": "assistant", "content": [], **usage}}
+    message = {"id": f"m{not command}", "model": "m", "role": "assistant", "content": [], **usage}
+    yield "message_start", {"message": message}
     yield "content_block_start", {"index": 0, "content_block": start}
     yield "content_block_delta", {"index": 0, "delta": piece}
     yield "content_block_stop", {"index": 0}

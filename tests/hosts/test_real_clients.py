@@ -22,7 +22,8 @@ from layerperm.hosts.sdk.claude_agent import guard_options
 
 async def main(home, system_root, answer, *allowed):
     guard = Guard(Engine.load(home=home, system_root=system_root), lambda request: answer == "yes")
-    async with sdk.ClaudeSDKClient(guard_options(guard, sdk.ClaudeAgentOptions(allowed_tools=[*allowed]))) as agent:
+    options = guard_options(guard, sdk.ClaudeAgentOptions(allowed_tools=[*allowed]))
+    async with sdk.ClaudeSDKClient(options) as agent:
         await agent.query("Go.")
         async for _ in agent.receive_response():
             pass
