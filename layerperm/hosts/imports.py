@@ -45,7 +45,7 @@ class _Kept:
         status = os.stat(file)
         if (status.st_ctime_ns, status.st_size) != stamp:
             return None
-        spec: ModuleSpec = type(sys.__spec__)(name, self, origin=file)
+        spec: ModuleSpec = type(sys.__spec__)(name, self, origin=file)  # type: ignore[arg-type]
         if file.endswith("/__init__.py"):
             spec.submodule_search_locations = [os.path.dirname(file)]
         return spec
