@@ -21,11 +21,12 @@ def arrange() -> None:
     gc.disable()
     sys.meta_path.append(_Libraries())
     try:
-        with open(STARTUP_FILE, "rb", buffering=0) as file:
-            modules, ready = marshal.loads(file.read())
+        descriptor = os.open(STARTUP_FILE, os.O_RDONLY)
+        start = int.from_bytes(os.read(descriptor, 4))
+        modules, ready = marshal.loads(os.pread(descriptor, os.fstat(descriptor).st_size - start, start))
     except (OSError, ValueError, EOFError, TypeError):
         return
-    sys.meta_path.insert(0, _Kept(modules))
+    sys.meta_path.insert(0, _Kept(descriptor, modules))
     from layerperm.regexes import READY
 
     READY.update(ready)
@@ -34,13 +35,14 @@ def arrange() -> None:
 class _Kept:
     """Imports a module from the start-up file, unless its source has changed since."""
 
-    def __init__(self, modules: dict[str, tuple[str, tuple[int, int], bytes]]) -> None:
+    def __init__(self, descriptor: int, modules: dict[str, tuple[str, tuple[int, int], int, int]]) -> None:
+        self._descriptor = descriptor
         self._modules = modules
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if name not in self._modules:
             return None
-        file, stamp, _ = self._modules[name]
+        file, stamp, _, _ = self._modules[name]
         file = _ABOVE + file
         status = os.stat(file)
         if (status.st_ctime_ns, status.st_size) != stamp:
@@ -54,9 +56,9 @@ class _Kept:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        file, _, code = self._modules[module.__name__]
+        file, _, start, length = self._modules[module.__name__]
         module.__file__ = _ABOVE + file
-        exec(marshal.loads(code), module.__dict__)
+        exec(marshal.loads(os.pread(self._descriptor, length, start)), module.__dict__)
 
 
 class _Libraries:

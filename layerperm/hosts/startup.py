@@ -27,18 +27,25 @@ _LEFT_OUT = """cli review compiler sdk schema __main__ launch imports startup wi
 def prepare() -> None:
     """Where the installation cannot be written to, the hook is only slower."""
     compileall.compile_dir(PACKAGE, quiet=2)
-    modules = {}
+    modules, codes = {}, bytearray(4)
     for path in sorted(Path(PACKAGE).rglob("*.py")):
         parts = path.relative_to(Path(PACKAGE).parent).with_suffix("").parts
         if set(parts).isdisjoint(_LEFT_OUT.split()):
             name, status = ".".join(parts).removesuffix(".__init__"), path.stat()
             code = marshal.dumps(compile(path.read_bytes(), str(path), "exec", dont_inherit=True, optimize=2))
-            modules[name] = "/".join(parts) + ".py", (status.st_ctime_ns, status.st_size), code
+            modules[name] = (
+                "/".join(parts) + ".py",
+                (status.st_ctime_ns, status.st_size),
+                len(codes),
+                len(code),
+            )
+            codes += code
             if "analysis" in parts:
                 importlib.import_module(name)  # for its patterns
     ready = {pattern: _recipe(pattern) for pattern in (*regexes.COMPILED, *redaction.PATTERNS)}
     if os.access(os.path.dirname(STARTUP_FILE), os.W_OK):
-        write_atomically(STARTUP_FILE, marshal.dumps((modules, ready)), 0o644)
+        codes[:4] = len(codes).to_bytes(4)  # where the table of contents starts
+        write_atomically(STARTUP_FILE, bytes(codes) + marshal.dumps((modules, ready)), 0o644)
 
 
 def _recipe(pattern: str) -> tuple[Any, ...]:

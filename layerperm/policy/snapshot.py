@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     Compiled = dict[str, Any]
 
 #: Raise it whenever the compiler's output changes.
-FORMAT = 3
+FORMAT = 4
 
 
 def path_of(folder: str, file: str, admin: bool) -> str:

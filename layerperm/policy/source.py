@@ -53,7 +53,9 @@ class Source:
     def draft(self, number: int) -> dict[str, Any]:
         page = number // PAGE
         if page not in self._pages:
-            self._pages[page] = marshal.loads(self.compiled["pages"][page])
+            import zlib
+
+            self._pages[page] = marshal.loads(zlib.decompress(self.compiled["pages"][page]))
         return self._pages[page][number % PAGE]
 
     def rules(self) -> list[LoadedRule]:

@@ -212,12 +212,21 @@ class Invocation(Arguments, Command):
     def paths_in(self, texts: Sequence[str]) -> Iterator[Target]:
         """The existing paths that these texts are, or have in them."""
         known = [text for text in texts if type(text) is not Unknown]
+        folders = [] if self.shell.call.disk.links else [cwd.real for cwd in self.state.cwds]
         for word in dict.fromkeys([*known, *_words_in(texts)]):
+            # Most are prose, and one look shows that.
+            if len(folders) == 1 and _is_absent(word, folders[0]):
+                continue
             if word and len(word) < 1024 and "\n" not in word:
                 path = self.shell.call.scope.home + word[1:] if word.startswith("~/") else word
                 for target in self.locate(path):
                     if target.real and os.path.lexists(target.real):
                         yield target
+
+
+def _is_absent(word: str, folder: str) -> bool:
+    plain = "/" not in word and ":" not in word and "\0" not in word
+    return plain and not os.access(f"{folder}/{word}", os.F_OK, follow_symlinks=False)
 
 
 def _words_in(texts: Sequence[str]) -> list[str]:

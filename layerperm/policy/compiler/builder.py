@@ -64,6 +64,7 @@ class Builder:
         """The compiled source. The parts that few calls need stay packed."""
         statements = json.dumps(sorted(set(self._statements())))
         settings = json.dumps([self.locks, [rule for rule in self.rules if rule.get("report_only")]])
+        pages = [self.rules[at : at + PAGE] for at in range(0, len(self.rules), PAGE)]
         live = [rule for rule in self.rules if not rule.get("report_only")]
         return {
             "inputs": self.inputs,
@@ -78,7 +79,7 @@ class Builder:
             "statements": zlib.compress(statements.encode(), 1),
             "tests": json.dumps(self.tests, default=str).encode(),
             "count": len(self.rules),
-            "pages": [marshal.dumps(self.rules[at : at + PAGE]) for at in range(0, len(self.rules), PAGE)],
+            "pages": [zlib.compress(marshal.dumps(page), 1) for page in pages],
             **keys.index(self.rules),
         }
 

@@ -42,6 +42,8 @@ class CommandPattern:
         self._spaced = spellings(joined)
         # No argument can hold NUL, so with that between the words `a b` is not `"a b"`.
         self._word_by_word = spellings(joined, HOLE)
+        #: A plain word after the program, which a command has however it is spelt.
+        self._verb = words[1].lower() if len(words) > 1 and words[1].isalnum() and "=" not in words[0] else ""
         self.into_folder = any("/" in word.partition(HOLE)[0] for word in words if HOLE in word)
 
     def allows(self, command: Command, call: Call) -> bool:
@@ -107,6 +109,12 @@ class CommandPattern:
             return YES if any(fits(pieces, command.source) for pieces in self._as_written) else MAYBE
         named = program in names_of(command)
         if not named and HOLE not in program:
+            return NO
+        if (
+            self._verb
+            and command.known
+            and self._verb not in f"{command.source} {' '.join(command.keywords())}".lower()
+        ):
             return NO
         arguments = "".join([f" {word}" for word in words[1:]])
         first = words[0] if words else ""
