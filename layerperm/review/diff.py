@@ -21,7 +21,8 @@ from layerperm.review.atoms import Atom, atoms_of
 from layerperm.review.inclusion import Prover
 from layerperm.review.specimens import Specimen
 
-_MOST_TRIES = 400
+#: How many calls are tried, over all the changes that have neither a plain witness nor a proof.
+_MOST_TRIES = 10_000
 
 
 @dataclass
@@ -55,6 +56,7 @@ class _Side:
         self.atoms = atoms_of(source)
         self.keys = {atom.key for atom in self.atoms}
         self.prover = Prover(self.policy, self.atoms)
+        self.allows = any(atom.effect == "allow" for atom in self.atoms)
         self.defaults = {atom.when.risk[0]: atom.effect for atom in self.atoms if atom.default}
         #: The atoms by what they are about, so that a search meets only those that can overlap.
         self.by_topic: dict[str, list[Atom]] = {}
@@ -91,17 +93,19 @@ class _Search:
         granting = ("allow", "ask") if "deny" in loose.defaults.values() else ("allow",)
         grants = [each for each in loose.atoms if each.effect in granting and each.key not in strict.keys]
         lifted = [each for each in strict.atoms if each.effect != "allow" and each.key not in loose.keys]
+        open_changes = []
         for atoms, is_harmless in ((grants, self._grants_nothing), (lifted, self._still_holds)):
             for atom in atoms:
-                witness = self._witness(specimens.specimens(atom.when, atom, loose.policy), atom)
-                if witness or not is_harmless(atom):
-                    witness = witness or self._witness(
-                        itertools.islice(self._nearby(atom), _MOST_TRIES), atom
-                    )
+                if witness := self._witness(specimens.specimens(atom.when, atom, loose.policy), atom):
                     yield records.of_rule(atom), witness
-        for text, calls in _changed_declarations(strict.source, loose.source):
+                elif not is_harmless(atom):
+                    open_changes.append(atom)
+        for atom in open_changes:
+            calls = itertools.islice(self._nearby(atom), _MOST_TRIES // len(open_changes) + 8)
+            yield records.of_rule(atom), self._witness(calls, atom)
+        for text, examples in _changed_declarations(strict.source, loose.source):
             cause = {"effect": "declare", "text": text, "file": loose.source.path, "line": 0}
-            yield cause, self._witness(calls, None)
+            yield cause, self._witness(examples, None)
 
     def _witness(self, calls: Iterable[Specimen], atom: Atom | None) -> Specimen | None:
         """A call that is looser, and in which the atom's rule has a vote."""
@@ -116,21 +120,20 @@ class _Search:
     def _nearby(self, atom: Atom) -> Iterator[Specimen]:
         """Calls at the edges of the atom: where it meets exceptions, and other rules."""
         topic, policy = _topic(atom), self.loose.policy
-        sides = (self.loose, self.strict)
         others = [
             each
-            for side in sides
+            for side in (self.loose, self.strict)
             for each in ([*side.by_topic.get(topic, ()), *side.by_topic.get("", ())] if topic else side.atoms)
         ]
-        near = [atom, *others[: _MOST_TRIES // 2]]
-        for other in near:
+        for other in (atom, *others):
             for exception in other.unless:
                 yield from specimens.specimens(exception, other, policy)
                 yield from specimens.blends(atom.when, exception, atom, policy)
-        for other in near:
-            yield from itertools.islice(specimens.specimens(other.when, other, policy), 4)
-        for other in near:
-            yield from specimens.blends(atom.when, other.when, atom, policy)
+        for other in others:
+            # An ask that is gone shows only where something allows.
+            if atom.effect != "ask" or other.effect == "allow" or not topic:
+                yield from itertools.islice(specimens.specimens(other.when, other, policy), 4)
+                yield from specimens.blends(atom.when, other.when, atom, policy)
 
     def _grants_nothing(self, atom: Atom) -> bool:
         strict, loose = self.strict, self.loose
@@ -163,6 +166,8 @@ class _Search:
         return all(each and all(step.action.level < DOUBT for step in each.trace) for each in decisions)
 
     def _still_holds(self, atom: Atom) -> bool:
+        if atom.effect == "ask" and atom.when.data.keys() == {"write"} and not self.loose.allows:
+            return True  # a write asks anyway
         return any(
             STRICTNESS[holder.effect] >= STRICTNESS[atom.effect] for holder in self.loose.prover.holders(atom)
         )

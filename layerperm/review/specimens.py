@@ -43,6 +43,7 @@ _ARGUMENTS = (
     "example > example.txt",
     "-o example",
     "/example/outside.txt",
+    "--help",
 )
 _MOST_VARIANTS = 256
 

@@ -10,6 +10,7 @@ from layerperm.analysis.secrets import is_secret_file
 from layerperm.analysis.shell.streams import Stream
 from layerperm.analysis.values import NUMBER, PATH, PIPE, Unknown, outline, unknown
 from layerperm.model import HOLE, Target, is_within
+from layerperm.wildcard import fits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -98,13 +99,12 @@ def _targets(use: Invocation, value: str, reach: Reach | None, thorough: bool, l
     if type(value) is not Unknown:
         targets = use.locate(value)
         return [call.tree(target, reach, thorough, listing) for target in targets] if reach else targets
-    from layerperm.analysis.walk import Reach
 
     places = value.places if value.shape == PATH else ()
     if value.shape in (NUMBER, "word") and not value.sources and ".." not in value.outline:
         folder, slash, name = value.outline.rpartition("/")
         if HOLE not in folder and not value.outline.startswith(HOLE + "/"):
-            places = [(folder or (slash or "."), Reach(includes=[name.replace(HOLE, "*")]))]
+            places = [(folder or (slash or "."), _named_like(name))]
     if not places:
         return [Target("", "")]
     # A name from a listing may be a link, and with recursion it may be a folder.
@@ -113,6 +113,19 @@ def _targets(use: Invocation, value: str, reach: Reach | None, thorough: bool, l
         for folder, narrowed in places
         for target in use.locate(folder)
     ]
+
+
+def _named_like(outline: str) -> Reach:
+    """The files that a name with unknown words in it can be. Such a word may hold a slash."""
+    from layerperm.analysis.walk import Reach
+
+    pieces = outline.lower().split(HOLE)
+
+    def test(relative: str, is_folder: bool) -> tuple[bool, bool]:
+        below = relative[1:].lower()
+        return fits(pieces, below), is_folder and below.startswith(pieces[0])
+
+    return Reach(includes=[outline.replace(HOLE, "*")], test=test)
 
 
 def _record_read(use: Invocation, role: str, value: str, roles: Roles) -> None:
