@@ -11,8 +11,8 @@ _NAME = (
     r"(?:token|secret|passw(?:or)?d|passphrase|_pwd|_pass|(?:api|access|private|secret|_|-)key|credential"
     r"|auth|_pat|signature|(?<=[?&])(?:key|sig|pwd))s?(?:[_-](?:key|base|value|\d{1,3}))?"
 )
-#: A quoted string or a word. A plain reference to a variable is no secret.
-_VALUE = r"""(?!["']?\$[{(\w])(?:\\?"[^"\n]{1,4000}"|'[^'\n]{1,4000}'|["']?[^\s"'&;|<>]++)"""
+#: A quoted string or a word. A plain reference to a variable is no secret, nor is a wildcard.
+_VALUE = r"""(?!["']?\$[{(\w]|\*)(?:\\?"[^"\n]{1,4000}"|'[^'\n]{1,4000}'|["']?[^\s"'&;|<>]++)"""
 #: The rest of a command, up to one of its words.
 _LATER = r"[^|;&\n]{0,300}?(?<!\S)"
 _ISSUED = (

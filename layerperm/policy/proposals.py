@@ -20,21 +20,26 @@ from layerperm.redaction import redact
 #: The contents of a `[[rule]]`.
 Table = dict[str, Any]
 
-#: Whatever follows one of these, or the start of one, is code to run or says which.
+#: Whatever follows one of these, or the start of one, is code to run or says which. `_` is any word.
 _LAUNCHERS = [
     words.split()
     for words in re.split(
         r",\s*",
-        """sh, bash, zsh, dash, ksh, fish, pwsh, powershell, cmd, eval, exec, source, ., command, builtin,
-        env, sudo, doas, su, xargs, parallel, nohup, nice, time, timeout, watch, ssh, tmux, screen, python,
-        pypy, ipython, node, tsx, ts-node, deno run, deno eval, bun run, bun x, ruby, perl, php, lua, rscript,
+        """sh, bash, zsh, dash, ksh, fish, pwsh, powershell, cmd, wsl, eval, exec, source, ., command,
+        builtin, env, sudo, doas, su _, xargs, parallel, nohup, nice, time, timeout _, watch, ssh _, screen,
+        tmux send-keys, tmux new-session, tmux new-window, tmux split-window, tmux run-shell, python, pypy,
+        ipython, node, tsx, ts-node, deno run, deno eval, bun run, bun x, ruby, perl, php, lua, rscript,
         julia, java, osascript, awk, gawk, npx, bunx, pnpx, uvx, pipx run, npm exec, npm x, pnpm exec,
         pnpm dlx, yarn dlx, yarn exec, uv run, uv tool run, poetry run, pdm run, hatch run, pipenv run,
-        conda run, bundle exec, mise exec, mise x, direnv exec, nix run, nix shell, nix develop, nix-shell,
-        go run, docker run, docker exec, docker compose run, docker compose exec, podman run, podman exec,
-        kubectl run, kubectl exec, rtk proxy""",
+        conda run, bundle exec, mise exec, mise x, direnv exec _, nix run, nix shell _, nix develop,
+        nix-shell, go run, docker run _, docker exec _, docker compose run _, docker compose exec _,
+        podman run _, podman exec _, kubectl run _, kubectl exec _, rtk proxy""",
     )
 ]
+#: After any other option of a launcher, the next word may be that option's value.
+_TAKE_NO_VALUE = {"-m", "-y", "--yes", "-u", "-q", "--frozen", "--no-sync", "--no-install", "--", "-it"}
+#: With any operands, such a subcommand runs or sends whatever it is given.
+_OPEN_VERBS = {"run", "exec", "eval", "shell", "send", "api", "install", "i", "add", "get", "link"}
 #: The first word after these picks a task, or says what happens, so a rule should keep it.
 _DISPATCHERS = {"make", "just", "task", "rake", "gradlew", "mvnw", "npm", "pnpm", "yarn", "bun", "mise"}
 _CODE_OPTIONS = {"-c", "-e", "-E", "-p", "-r", "-", "--eval", "--print", "-lc", "-X", "--method"}
@@ -48,17 +53,25 @@ def runs_anything(words: Sequence[str]) -> bool:
     if cut is None:
         return False
     fixed = [word for word in [*words[:cut], words[cut].partition(HOLE)[0]] if word]
+    if fixed[:2] in (["command", "-v"], ["command", "-V"]):
+        return False
     while fixed:
-        if fixed[0] in ("--test", "--check", "--version", "--help"):
+        word = fixed[0]
+        if word in ("--test", "--check", "--version", "--help"):
             return False
-        if re.match(r"\w+=", fixed[0]) or fixed[0].startswith("-") or fixed[0].isdigit():
-            del fixed[0]
+        if word.startswith("-") or re.match(r"\w+=", word):
+            del fixed[: 1 if word in _TAKE_NO_VALUE or "=" in word else 2]
             continue
-        names = [re.sub(r"(?<=[a-z])[\d.]+$", "", program_name(fixed[0])), *fixed[1:]]
-        launcher = next((each for each in _LAUNCHERS if each[: len(names)] == names[: len(each)]), None)
-        if launcher is None:
+        names = [re.sub(r"(?<=[a-z])[\d.]+$", "", program_name(word)), *fixed[1:]]
+        for launcher in _LAUNCHERS:
+            named = [each for each in launcher if each != "_"]
+            if named[: len(names)] == names[: len(named)]:
+                break
+        else:
             return False
-        del fixed[: len(launcher)]
+        del fixed[: len(named)]
+        if launcher[-1] == "_":
+            del fixed[: next((n + 1 for n, each in enumerate(fixed) if each[0] != "-"), len(fixed))]
     return True
 
 
@@ -135,10 +148,16 @@ def _prefix(command: Command) -> list[str]:
     picks = command.name in _DISPATCHERS and command.subcommands in ((), ("run",))
     if picks or (length == 1 and command.mentioned_words() and _VERB.fullmatch("".join(words[1:2]))):
         length += 1
-    while length <= len(words) and runs_anything([*words[:length], HOLE]):
+    elif length == 1 and command.mentioned_words() and "".join(words[1:2])[:1] == "-" and "/" not in words[0]:
+        return []  # its subcommand may come later
+    while length <= len(words) and (runs_anything([*words[:length], HOLE]) or _is_open(words[:length])):
         length += 1
     prefix = words[:length]
     spelt = all(type(word) is str and _PLAIN_WORD.fullmatch(word) for word in prefix)
     if length > len(words) or not spelt or prefix[-1].startswith("-") or _CODE_OPTIONS.intersection(prefix):
         return []
     return prefix
+
+
+def _is_open(prefix: Sequence[str]) -> bool:
+    return len(prefix) > 1 and prefix[-1] in _OPEN_VERBS and prefix[0] not in ("git", "golangci-lint")

@@ -28,7 +28,9 @@ _SYSTEM_FOLDERS = (
     "/var/",
     "/usr/",
     "/opt/",
-    "/private/",
+    "/private/etc/",
+    "/private/tmp/",
+    "/private/var/",
     "/root/",
     "/mnt/",
 )
@@ -147,9 +149,16 @@ def _overruling(atom: Atom, prover: Prover, order: dict[Rule, int]) -> tuple[str
             return "shadowed", other
         if other.effect != atom.effect or not (higher or other.layer == atom.layer):
             continue
+        # Claude Code reads that file too, and to it Edit, Write and Read are not alike.
+        if atom.file.endswith(".json") and atom.when.placed and _tool_of(atom) != _tool_of(other):
+            continue
         same = other.key == atom.key or prover.includes(atom, other)
         if same and other.file == atom.file and order[other.whole] < order[atom.whole]:
             found = "duplicate", other
         elif not found and (not same or order[other.whole] < order[atom.whole]):
             found = "covered", other
     return found
+
+
+def _tool_of(atom: Atom) -> str:
+    return atom.text.partition("(")[0].strip().lower()

@@ -36,6 +36,12 @@ from layerperm.review.lint import lint
         ({"deny": ["Bsah(rm *)", "mcp_db_drop", "send_invoice"]}, ["unknown-tool"] * 2),
         ({"allow": ["Read(/home/me/**)", "Read(/src/**)", "Read(//srv/**)"]}, ["single-slash"]),
         ({"allow": ["Bash(API_TOKEN=hunter2 make)"]}, ["secret"]),
+        (
+            {"allow": ["Bash(ssh box *)", "Bash(uv run --with a *)", "Bash(timeout 5s *)"]},
+            ["runs-anything"] * 3,
+        ),
+        ({"allow": ["Bash(command -v:*)", "Bash(gh auth:*)", "Edit(a/**)", "Write(a/**)"]}, []),
+        ({"deny": ["Read(/private/**)"]}, []),
         ({"allow": ["Bash(make"]}, ["skipped"]),
     ],
 )
