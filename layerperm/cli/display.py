@@ -6,7 +6,7 @@ import difflib
 import os
 from collections.abc import Iterable
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.text import Text
 
 from layerperm.model import Problem, Rule, is_within
@@ -24,6 +24,14 @@ def console(stderr: bool = False) -> Console:
     if not made.is_terminal:  # lines that are piped should stay whole, for grep
         made.width = max(made.width, _WIDTH_OF_A_PIPE)
     return made
+
+
+def draw(out: Console, drawing: RenderableType) -> None:
+    """Print it without the spaces that pad its lines."""
+    for segments in out.render_lines(drawing, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        out.print(line, soft_wrap=True)
 
 
 def plain(text: str, style: str = "") -> Text:

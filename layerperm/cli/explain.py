@@ -29,7 +29,7 @@ def explain(
     from layerperm.cli import display, explanation
 
     out = display.console()
-    out.print(explanation.render(decision, engine, every))
+    display.draw(out, explanation.render(decision, engine, every))
     if engine.problems:
         out.print()
         display.show_problems(engine.problems, engine.policy.place, out)

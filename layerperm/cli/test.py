@@ -48,7 +48,8 @@ def test(
         for each in failed:
             where = f"{display.short_name(each.file, place)}:{each.line}"
             out.print(display.plain(f"FAILED {where}: {each.failure}", "bold red"), soft_wrap=True)
-            out.print(explanation.render(each.decision, engine), "")
+            display.draw(out, explanation.render(each.decision, engine))
+            out.print()
         display.show_problems(policy.problems, place, out)
         for rule in untested[:_MOST_UNTESTED]:
             line = f"no test reaches {display.location(rule, place)}: {rule.effect} {rule.text}"

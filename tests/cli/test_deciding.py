@@ -24,7 +24,7 @@ def machine(world):
 def test_explain_shows_the_action_each_layer_and_the_way_forward(machine):
     result = machine.cli("explain", "Bash", PUSH, "--trust-project")
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
-    assert result.returncode == 0
+    assert result.returncode == 0 and " \n" not in result.stdout
     assert lines[0] == "DENY by the enterprise layer"
     assert f"\n{' ' * 15}{'^' * 25} pushes to main" in result.stdout
     assert lines[5].endswith("enterprise.toml:5 ← decides")

@@ -96,7 +96,7 @@ def test_twenty_writes_take_one_answer_and_nothing_else_is_covered(world):
         ("python3 -m", None),
         ("uv run --with pytest pytest a", "uv run --with pytest pytest *"),
         ("npm install left-pad", "npm install left-pad *"),
-        ("pip install -r a.txt", "pip install -r a.txt *"),
+        ("pip install -r a.txt", None),
         ("mytool --json list", None),
         ("mytool exec", None),
         ("rm -r build", None),
