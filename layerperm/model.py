@@ -158,6 +158,8 @@ class Call:
     #: What the tool does, in a few words.
     purpose: str
     actions: list[Action]
+    #: Each piece of shell that was read: the command line, and the scripts inside it.
+    scripts: list[str]
 
     def findings_of_command(self, text: str) -> set[tuple[str, str]]:
         """The name and subject of each finding that another command line would carry here."""

@@ -8,9 +8,9 @@ from layerperm import limits
 from layerperm.analysis import hazards
 from layerperm.analysis.disk import Disk
 from layerperm.analysis.findings import finding
-from layerperm.analysis.secrets import PUBLISHED, is_secret_file, may_be_secret
 from layerperm.limits import LimitExceeded
 from layerperm.model import Action, Call, Target, is_within
+from layerperm.secret_names import PUBLISHED, is_secret_file, may_be_secret
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class Analysis(Call):
         self.scope = scope
         self.disk = Disk(scope)
         self.actions = []
+        self.scripts = []
         self.folder = Target(cwd, cwd) if cwd == scope.project else self.disk.locate(cwd, NOWHERE)
 
     def add(self, action: Action) -> Action:

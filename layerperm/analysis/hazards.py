@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from layerperm.analysis.findings import finding
-from layerperm.analysis.secrets import is_secret_file
 from layerperm.model import is_within
+from layerperm.secret_names import is_secret_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

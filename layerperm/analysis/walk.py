@@ -137,7 +137,7 @@ class Tree(Target):
                 if ignores and ignores.holds(real, name, is_folder) and not reach.names(name):
                     continue
                 if reach.follows and entry.is_symlink():
-                    real = os.path.realpath(real)
+                    real = self.disk.locate(real, self).real or real
                     is_folder = os.path.isdir(real)
                 taken, entered = (True, True) if whole else reach.judge(relative, name, is_folder)
                 all_beneath = taken and reach.takes_folders_whole

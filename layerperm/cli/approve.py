@@ -30,7 +30,7 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """Let one waiting call pass, once."""
-    queue = Queue(setup.place().home)
+    queue = Queue(setup.for_person().place().home)
     records = queue.records()
     if name is None and (deny or revoke):
         fail("give the ID; `layerperm approve` lists them")

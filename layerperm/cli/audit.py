@@ -17,6 +17,7 @@ from layerperm.cli.failure import fail
 from layerperm.cli.options import AsJson, Setup, with_setup
 from layerperm.guard import chain, log
 from layerperm.guard.recorder import default_log
+from layerperm.model import RANK, STRICTNESS
 from layerperm.reasons import printable
 
 Entry = dict[str, Any]
@@ -49,7 +50,7 @@ def audit(
     files = (words or [])[verifying:]
     if len(files) > 1:
         fail("give one log; its rotated files are found beside it")
-    path = os.path.abspath(Path(files[0])) if files else default_log(setup.place().state)
+    path = os.path.abspath(Path(files[0])) if files else default_log(setup.for_person().place().state)
     if not os.path.isdir(os.path.dirname(path)) or not chain.files_of(path):
         fail(f"{path}: there is no log here; a hook or a Guard writes one", 1)
     if verifying:
@@ -63,6 +64,9 @@ def audit(
         "user": user,
     }
     wanted = {key: value.lower() for key, value in given.items() if value is not None}
+    for key, known in (("effect", STRICTNESS), ("layer", RANK)):
+        if key in wanted and wanted[key] not in known:
+            fail(f"--{key} {given[key]}: use one of {', '.join(known)}")
     start = _moment(since) if since else ""
     entries = (
         entry
@@ -89,9 +93,9 @@ def _moment(text: str) -> str:
             moment = datetime.now(UTC) - timedelta(**{_UNITS[span[2]]: int(span[1])})
         else:
             moment = datetime.fromisoformat(text.strip())
-    except ValueError:
+        return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")
+    except (ValueError, OverflowError):
         fail(f"--since {text}: write a date such as 2030-01-31, or a span such as 2h or 7d")
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")
 
 
 def _verify(path: str, first: int, as_json: bool) -> None:

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import tempfile
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -13,47 +14,37 @@ from rich.text import Text
 
 from layerperm.cli import display
 from layerperm.cli.failure import fail
-from layerperm.cli.options import AsJson, FileLayer, Setup, source_of_file, with_setup
+from layerperm.cli.options import AsJson, FileLayer, Setup, source_of_file, usual_layer, with_setup
 from layerperm.model import Refused
+from layerperm.policy.discovery import LOCAL_SETTINGS
 from layerperm.policy.place import Place
 from layerperm.review import revisions
 from layerperm.review.diff import Difference, compare
 
 UNDECIDED = 3
+_PROJECT_FILES = (
+    "layerperm.toml",
+    ".claude",
+    ".claude/layerperm.toml",
+    ".claude/settings.json",
+    LOCAL_SETTINGS,
+)
 
 
 @with_setup("project", "home", "system_root")
 def diff(
     setup: Setup,
     old: Annotated[str, typer.Argument(help="A file, a git revision, or REVISION:FILE.")],
-    new: Annotated[
-        str | None, typer.Argument(help="The same; by default the project's layerperm.toml.")
-    ] = None,
+    new: Annotated[str | None, typer.Argument(help="The same; by default the working tree.")] = None,
     layer: FileLayer = None,
     as_json: AsJson = False,
 ) -> None:
     """Show calls that a change decides differently. Exits 1 if any widened, and 3 if it cannot tell."""
-    place = setup.place()
-    usual = new if new and os.path.isfile(new) else os.path.join(place.project, "layerperm.toml")
-    with tempfile.TemporaryDirectory() as scratch:
-        sources = []
-        for side, name in (("old", old), ("new", new or usual)):
-            try:
-                file = _file(name, usual, f"{scratch}/{side}")
-            except Refused as error:
-                fail(str(error))
-            sources.append(source_of_file(file, layer, place))
-            for problem in sources[-1].problems:
-                if problem.broken:
-                    fail(str(problem).replace(f"{scratch}/{side}", f"{name}:"))
-        difference = compare(sources[0], sources[1], place)
-    for entry in (
-        *difference.widened,
-        *difference.narrowed,
-        *({"cause": each} for each in difference.undecided),
-    ):
-        cause = entry["cause"]
-        cause["file"] = cause["file"].removeprefix(f"{scratch}/old").removeprefix(f"{scratch}/new")
+    place, difference = setup.place(), Difference()
+    for usual in _compared(old, new, place):
+        with tempfile.TemporaryDirectory() as scratch:
+            for kind, entries in vars(_of_file(old, new, usual, layer, place, scratch)).items():
+                getattr(difference, kind).extend(entries)
     if as_json:
         print(json.dumps(vars(difference), indent=2))
     else:
@@ -61,11 +52,44 @@ def diff(
     sys.exit(1 if difference.widened else UNDECIDED if difference.undecided else 0)
 
 
-def _file(name: str, usual: str, scratch: str) -> str:
-    if os.path.lexists(name):
-        return name
+def _of_file(
+    old: str, new: str | None, usual: str, layer: str | None, place: Place, scratch: str
+) -> Difference:
+    files = [_file(name, usual, place, f"{scratch}/{side}") for side, name in (("old", old), ("new", new))]
+    sources = [source_of_file(file, layer or usual_layer(files[1]), place) for file in files]
+    for problem in (problem for source in sources for problem in source.problems if problem.broken):
+        fail(str(problem).replace(f"{scratch}/old", f"{old}:").replace(f"{scratch}/new", f"{new}:"))
+    found = compare(sources[0], sources[1], place)
+    for cause in (*(each["cause"] for each in found.widened + found.narrowed), *found.undecided):
+        cause["file"] = cause["file"].removeprefix(f"{scratch}/old").removeprefix(f"{scratch}/new")
+    return found
+
+
+def _compared(old: str, new: str | None, place: Place) -> list[str]:
+    """The files that a bare revision stands for: one that is named beside it, or all of the project's."""
+    named = [name for name in (new, old) if name and (os.path.isfile(name) or ":" in name)]
+    if not named:
+        return [os.path.join(place.project, name) for name in _PROJECT_FILES]
+    if new is None and os.path.isfile(old):
+        return [os.path.join(place.project, _PROJECT_FILES[0])]
+    if os.path.isfile(named[0]):
+        return [os.path.abspath(named[0])]
+    path = named[0].partition(":")[2]
+    return [os.path.abspath(os.path.join("" if path.startswith(("./", "../")) else place.project, path))]
+
+
+def _file(name: str | None, usual: str, place: Place, scratch: str) -> str:
+    if os.path.isfile(name or usual):
+        return name or usual
+    if name is None:
+        Path(scratch + usual).parent.mkdir(parents=True, exist_ok=True)
+        Path(scratch + usual).write_bytes(revisions.empty_policy(usual))
+        return scratch + usual
     revision, _, path = name.partition(":")
-    return revisions.check_out(revision, path or usual, scratch)
+    try:
+        return revisions.check_out(revision, path or usual, place.start, scratch, required=bool(path))
+    except Refused as error:
+        fail(str(error))
 
 
 def _show(difference: Difference, place: Place) -> None:

@@ -24,6 +24,7 @@ from layerperm.policy import admin, snapshot
 from layerperm.policy.layers import Policy
 from layerperm.policy.locking.store import Store
 
+_UNMANAGED = "No managed hook enforces the admin policy. Run `sudo layerperm install claude --scope managed`."
 _ADVISORY = (
     "The admin policy is advisory: this account can write it, and so can a program that an agent runs."
     " Run agents as another user, or mount the folder read-only."
@@ -33,12 +34,14 @@ _ADVISORY = (
 @with_setup()
 def doctor(setup: Setup, as_json: AsJson = False) -> None:
     """List each layer's files and problems, and test each installed hook. Exits 1 if something is broken."""
+    setup = setup.for_person()
     policy = setup.engine().policy
     hooks = [hook for host in HOSTS for scope in SCOPES for hook in _hooks(Wiring(host, scope, policy.place))]
-    if any(hook["scope"] == "managed" and hook["works"] for hook in hooks):
+    if any(hook["scope"] == "managed" for hook in hooks):
         policy = setup.engine(require_admin=True).policy
     has_admin = any(source.layer in admin.ADMIN_LAYERS for source in policy.sources)
     advisory = has_admin and health.can_write_policy(policy.place)
+    enforced = any(hook["scope"] == "managed" and not hook["faults"] for hook in hooks)
     report = {
         "version": __version__,
         "healthy": not any(each.broken for each in policy.problems) and not any(h["faults"] for h in hooks),
@@ -52,9 +55,13 @@ def doctor(setup: Setup, as_json: AsJson = False) -> None:
         ],
         "problems": list(map(str, policy.problems)),
         "locked": Store(policy.place.system_root).inventory(),
-        "enforcement": "advisory" if advisory else "enforced" if has_admin else None,
+        "enforcement": ("enforced" if enforced and not advisory else "advisory") if has_admin else None,
         "hooks": hooks,
-        "notes": [*[_ADVISORY] * advisory, *_notes(policy, hooks)],
+        "notes": [
+            *[_ADVISORY] * advisory,
+            *[_UNMANAGED] * (has_admin and not enforced),
+            *_notes(policy, hooks),
+        ],
     }
     if as_json:
         print(json.dumps(report, indent=2))
@@ -75,7 +82,7 @@ def _hooks(wiring: Wiring) -> Iterator[dict[str, Any]]:
         return
     for hook in installed:
         command = str(hook["command"])
-        fault = _foreign(wiring, command) or health.probe(wiring, command)
+        fault = _foreign(wiring, command) or health.probe(wiring, command, with_policy=True)
         faults = [*filter(None, [fault]), *health.switched_off(wiring)]
         if wiring.scope == "managed" and (loose := health.writable_code(wiring.place)):
             faults.append(f"users can change its code: {loose}")

@@ -46,7 +46,7 @@ def install(
     dry_run: DryRun = False,
 ) -> None:
     """Make a client ask layerperm before each tool call. The options given here stay with the hook."""
-    wiring = Wiring(host.value, scope.value, setup.place())
+    wiring = Wiring(host.value, scope.value, setup.for_person().place())
     options = [*_pinned(setup, wiring), *["--no-audit"] * (not audit)]
     if scope == Scope.managed and (fault := health.writable_code(wiring.place)):
         fail(f"users could change the code that a managed hook runs: {fault}, or install it as root", 1)
@@ -55,12 +55,12 @@ def install(
     if dry_run:
         return
     startup.prepare()
-    if fault := health.probe(wiring, wiring.installed()[0]["command"]):
+    if fault := health.probe(wiring, wiring.installed()[0]["command"], with_policy=False):
         fail(f"the hook is installed, and does not work: {fault}", 1)
     print(f"The {host} hook is installed at {scope} scope, and answers. Restart any session that is running.")
     for caveat in health.caveats(wiring):
         print(caveat)
-    problems = setup.engine(require_admin=scope == Scope.managed).problems
+    problems = setup.for_person().engine(require_admin=scope == Scope.managed).problems
     for trouble in (*health.switched_off(wiring), *map(str, problems)):
         warn(trouble)
 
@@ -70,7 +70,7 @@ def uninstall(
     setup: Setup, host: HostArgument, scope: ScopeOption = Scope.user, dry_run: DryRun = False
 ) -> None:
     """Take the hook out of a client's settings."""
-    wiring = Wiring(host.value, scope.value, setup.place())
+    wiring = Wiring(host.value, scope.value, setup.for_person().place())
     if not _apply(wiring, None, dry_run):
         print(f"{printable(wiring.path)} has no layerperm hook.")
 

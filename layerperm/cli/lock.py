@@ -34,8 +34,8 @@ def store_of(setup: Setup) -> Store:
     return Store(os.fspath(setup.system_root or "/"))
 
 
-def report(store: Store, layer: Layer, kept: str) -> None:
-    print(f"Locked {printable(store.folder)}/{layer}.toml.")
+def report(done: str, store: Store, layer: Layer, kept: str) -> None:
+    print(f"{done} {printable(store.folder)}/{layer}.toml.")
     if kept:
         print(f"The file that was there is kept as {printable(kept)}.")
 
@@ -67,7 +67,7 @@ def lock(
     files = vetted(os.path.abspath(file), layer.layer)
     with store.changing():
         kept = store.install(layer.layer, files)
-    return report(store, layer.layer, kept)
+    return report("Locked", store, layer.layer, kept)
 
 
 def _list(store: Store, as_json: bool) -> None:
@@ -96,5 +96,5 @@ def unlock(setup: Setup, layer: LayerOption) -> None:
     if not os.path.lexists(f"{store.folder}/{layer}.lock"):
         fail(f"the {layer} layer is not locked; `layerperm lock --list` shows what is", 1)
     with store.changing():
-        store.remove(layer.layer)
-    print(f"Removed the {layer} layer's locked policy.")
+        kept = store.remove(layer.layer)
+    report("Removed", store, layer.layer, kept)

@@ -52,6 +52,10 @@ class Setup:
     trust_project: Annotated[bool, _option("--trust-project", help="Let the project's files grant.")] = False
     discover: Annotated[bool, _option(help="Read the project's and the user's files.")] = True
 
+    def for_person(self) -> Setup:
+        """With the home folder that this person's clients use, which `install` pins in the hook."""
+        return dataclasses.replace(self, home=self.home or Path.home())
+
     def place(self) -> Place:
         return self.engine().policy.place
 
@@ -119,14 +123,14 @@ class PolicyLayer(StrEnum):
 FileLayer = Annotated[
     PolicyLayer | None,
     typer.Option(
-        "--layer", case_sensitive=False, help="The layer to read the files as; by default, project."
+        "--layer", case_sensitive=False, help="The layer to read the files as; by default, by their names."
     ),
 ]
 
 
 def source_of_file(file: str, layer: str | None, place: Place) -> Source:
     """A file under review, read as if it were trusted."""
-    name: Any = str(layer or "project")
+    name: Any = str(layer or usual_layer(file))
     return read_source(name, os.path.abspath(file), place, place.project, cache=False)
 
 
@@ -135,12 +139,13 @@ def policy_of_files(setup: Setup, files: list[Path] | None, layer: str | None) -
     policy = setup.engine(trust_project=True).policy
     if not files:
         return policy
-    sources = [source_of_file(os.fspath(file), layer or _usual_layer(file), policy.place) for file in files]
+    sources = [source_of_file(os.fspath(file), layer, policy.place) for file in files]
     return Policy(policy.place, sources)
 
 
-def _usual_layer(file: Path) -> str:
+def usual_layer(path: str) -> str:
     """By its name, such as enterprise.toml or org.d/team.toml."""
+    file = Path(path)
     names = {file.stem, file.parent.name.removesuffix(".d") * file.parent.name.endswith(".d")}
     if "managed-settings" in names:
         return "enterprise"

@@ -29,7 +29,9 @@ def pull(
     pin: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Public keys to pin as the layer's signers first.")
     ] = None,
-    timeout: Annotated[float, typer.Option(min=0.1, help="Seconds to wait for the download.")] = 60,
+    timeout: Annotated[
+        float, typer.Option(min=0.1, max=86_400, help="Seconds to wait for the download.")
+    ] = 60,
 ) -> None:
     """Put a signed policy in force. On any failure the policy in force stays."""
     store, name = store_of(setup), layer.layer
@@ -42,7 +44,7 @@ def pull(
             print(f"Serial {bundle.serial} is in force already.")
         else:
             vet_frozen(bundle.files, name, f"{source} (made by {bundle.made_by}; this is {__version__})")
-            report(store, name, store.install(name, bundle.files, bundle.serial, signer))
+            report("Locked", store, name, store.install(name, bundle.files, bundle.serial, signer))
         if pin or bundle.signers:
             store.write(f"{name}.signers", bundle.signers or signers)
 
@@ -59,24 +61,18 @@ def _pinned(store: Store, layer: Layer) -> str:
 def _check(bundle: Bundle, store: Store, layer: Layer, source: str) -> None:
     if bundle.layer != layer or not all(name.startswith(f"{layer}.") for name in bundle.files):
         raise Refused(f"{source}: it is for the {bundle.layer} layer; pull it with --layer {bundle.layer}")
-    record = store.record(layer)
-    reused = any(
-        state.get("serial") == bundle.serial and state["files"] != _digests(bundle)
-        for state in record["states"]
-    )
-    if bundle.serial < record["floor"] or reused:
+    last, its_digest = store.last_serial(layer)
+    # The main file names its parts by their digests.
+    is_other = its_digest != digest(bundle.files.get(f"{layer}.toml", "").encode())
+    if bundle.serial < last or (bundle.serial == last and is_other):
         raise Refused(
-            f"{source}: its serial {bundle.serial} is not above {record['floor']}, the last one here;"
+            f"{source}: its serial {bundle.serial} is not above {last}, the last one here;"
             " to roll back, sign the old policy under a new serial"
         )
 
 
-def _digests(bundle: Bundle) -> dict[str, str]:
-    return {name: digest(text.encode()) for name, text in bundle.files.items()}
-
-
 def _is_in_force(bundle: Bundle, store: Store) -> bool:
-    states = store.record(bundle.layer)["states"]
+    states = store.states(bundle.layer)
     sources = [source for source in admin.admin_sources(store.place()) if source.layer == bundle.layer]
     intact = not any(source.problems for source in sources)
     return intact and [state.get("serial") for state in states] == [bundle.serial]

@@ -39,8 +39,8 @@ def sign(
     path = os.path.abspath(output or f"{layer}.bundle")
     if len(data) > limits.BUNDLE_BYTES:
         fail(f"{file}: its bundle would be over {limits.BUNDLE_BYTES:,} bytes; make it smaller", 1)
-    if os.path.exists(path) and any(os.path.samefile(path, given) for given in (file, key)):
-        fail(f"{path} is one of the inputs; name another output")
+    if os.path.exists(path) and not Path(path).read_bytes().startswith(b'{"version"'):
+        fail(f"{path} exists, and is no bundle; name another output")
     if bundle.signers:
         # Machines fetch this bundle again after they have rotated, so it must verify under the new keys.
         verified(data, bundle.signers, f"{signers} must list the signing key too")

@@ -24,10 +24,13 @@ def trust(
     revoke: Annotated[bool, typer.Option("--revoke", help="Stop trusting this project.")] = False,
 ) -> None:
     """Show what this project's files grant, and trust them."""
-    policy = setup.engine(trust_project=not show).policy
+    policy = setup.for_person().engine(trust_project=not show).policy
+    # An installed hook has the home of $HOME, and everything else that of the account.
+    places = {each.home: each for each in (setup.place(), policy.place) if each.cache or each is policy.place}
     place, name = policy.place, printable(policy.place.checkout)
     if revoke and not show:
-        print(f"{name} is no longer trusted." if records.revoke(place) else f"{name} was not trusted.")
+        revoked = [records.revoke(each) for each in places.values()]
+        print(f"{name} is no longer trusted." if any(revoked) else f"{name} was not trusted.")
         return
     sources = [source for source in policy.sources if source.trust_folder]
     problems = [problem for source in sources for problem in source.problems]
@@ -47,5 +50,6 @@ def trust(
         fail("nothing was trusted; mend the broken file first", 1)
     if grants and not yes and sys.stdin.isatty() and not typer.confirm("Trust these?"):
         fail("nothing was trusted", 1)
-    records.pin(policy.sources, place)
+    for each in places.values():
+        records.pin(policy.sources, each)
     print("Trusted. A change that loosens anything will suspend these grants until you trust them again.")

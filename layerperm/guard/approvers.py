@@ -78,11 +78,14 @@ class QueueApprover:
     def __call__(self, request: Request) -> Answer:
         queue, key = Queue(request.home), request.key
         end = request.deadline if self._wait is None else time.monotonic() + self._wait
-        name = ""
+        name, checked = "", 0.0
         while not (said := queue.take(key)):
-            if not name:
+            # An equal call that waits too may have used up the request.
+            if not name or time.monotonic() > checked + 1:
                 seconds = request.seconds_left if self._wait is None else REQUEST_SECONDS
-                self._notify(name := queue.submit(key, request.decisions, seconds))
+                known, name, checked = name, queue.submit(key, request.decisions, seconds), time.monotonic()
+                if name != known:
+                    self._notify(name)
             if time.monotonic() >= end and self._wait is not None:
                 return Answer(False, how_to_approve(name), by="queue")
             if not request.seconds_left:

@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from layerperm import jsontext
@@ -26,6 +27,7 @@ Owner = tuple[str | None, str | None, str | None]
 
 _log = logging.getLogger("layerperm")
 _decisions = logging.getLogger("layerperm.audit")
+_LONGEST_WAIT = 7 * 86_400
 _NOBODY = Answer(False, "It needs approval, and there is nobody to ask.", by="nobody")
 
 
@@ -37,10 +39,10 @@ class Guard:
         engine: Engine | None = None,
         approver: Approver | None = None,
         audit: Path | bool | None = True,
-        timeout: float = 120,
+        timeout: float | None = 120,
     ) -> None:
         self.approver = approver
-        self.timeout = timeout
+        self.timeout = _LONGEST_WAIT if timeout is None else min(timeout, _LONGEST_WAIT)
         engine = engine or Engine.load()
         log = default_log(engine.policy.place.state) if audit is True else audit
         self._path = os.path.realpath(log) if log else None
@@ -148,15 +150,8 @@ class Guard:
     def _request(self, decisions: list[Decision], owner: Owner) -> Request:
         tenant, user, session = owner
         home, deadline = self.engine.policy.place.home, time.monotonic() + self.timeout
-        return Request(
-            tuple(decisions),
-            session,
-            tenant,
-            user,
-            home,
-            deadline,
-            lambda: self._memory(owner).offers(decisions[0]),
-        )
+        offers = partial(self._memory(owner).offers, decisions[0]) if self.approver else dict
+        return Request(tuple(decisions), session, tenant, user, home, deadline, offers)
 
     def _settle(self, request: Request, answer: Answer) -> Decision:
         by, said = _who(answer, request), str(answer.reason or "")
@@ -164,11 +159,10 @@ class Guard:
             ours = by in ("nobody", "timeout", "error", "queue")
             refusal = f"The user refused: {said}" if said else "The user refused."
             return request.decision.answered(False, by, said if ours else refusal)
-        if answer.remember != "once" and answer.remember in request.choices:
+        memory = self._sessions.get((request.tenant, request.user, request.session))  # none once it has ended
+        if memory and answer.remember != "once" and answer.remember in request.choices:
             try:
-                self._memory((request.tenant, request.user, request.session)).keep(
-                    request.decision, answer.remember, by
-                )
+                memory.keep(request.decision, answer.remember, by)
             except Exception as error:  # the person's yes to this call stands
                 _log.warning("the approval was not saved: %s", error)
         return request.decision.answered(True, by, f"The user approved it. {said}".rstrip())

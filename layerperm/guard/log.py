@@ -29,13 +29,9 @@ def _lines(path: str) -> Iterator[tuple[str, int, bytes]]:
 
 
 def entries(path: str) -> Iterator[dict[str, Any]]:
-    """Every entry that can be read, oldest first, through the rotated files."""
+    """Every entry that bears its own hash, oldest first, through the rotated files."""
     for _, _, line in _lines(path):
-        try:
-            entry = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(entry, dict) and "seq" in entry:
+        if chain.seal_of(line.strip()) and (entry := _parsed(line)):
             yield entry
 
 
@@ -49,7 +45,10 @@ def verify(path: str, first: int = 1) -> Verdict:
         seal = chain.seal_of(line.strip())
         if not seal:
             unsealed.append(f"{where}: entry {expected} was edited, or this line was put in")
-            unfinished = not line.endswith(b"\n") and not line.rstrip().endswith(b'"}')
+            unfinished = not line.endswith(b"\n")
+            if _parsed(line):  # a torn line is never whole JSON
+                verdict.fault = unsealed[-1]
+                return verdict
             continue
         entry = _parsed(line)
         if entry.get("v") != chain.VERSION:

@@ -11,10 +11,11 @@ import time
 from layerperm import jsontext
 from layerperm.files import make_private_folder, state_folder, write_atomically
 from layerperm.guard import arguments
+from layerperm.redaction import redact
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
     from typing import Any
 
     from layerperm.decision import Decision
@@ -24,6 +25,12 @@ if TYPE_CHECKING:
 VERSION = 1
 REQUEST_SECONDS = 3600
 ANSWER_SECONDS = 600
+
+
+def _as_text(args: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        str(name): redact(value if isinstance(value, str) else repr(value)) for name, value in args.items()
+    }
 
 
 def how_to_approve(name: str) -> str:
@@ -36,24 +43,11 @@ class Queue:
 
     def submit(self, key: str, decisions: Sequence[Decision], seconds: float = REQUEST_SECONDS) -> str:
         """Put a request in the queue, unless it is there. Returns the ID by which a person answers it."""
-        from layerperm.analysis.blast import blast_radius
-
         if waiting := self._read(f"{key}.request"):
             return str(waiting["id"])
         self.records()  # which clears out what has expired
-        calls = [
-            {
-                "tool": each.call.tool,
-                # The person must see all of a command that they approve, and the file is theirs alone.
-                "args": {"command": each.call.text} if each.call.text else arguments.shareable(each.call),
-                "cwd": each.call.cwd,
-                "layer": each.layer,
-                "risk": each.risk,
-                "reason": each.reason,
-                "reach": blast_radius(each.call) if each.risk == "destructive" else "",
-            }
-            for each in decisions
-        ]
+        # The person must see all that they approve, and the file is theirs alone.
+        calls = [arguments.for_approval(each, _as_text(each.call.args)) for each in decisions]
         record = {"version": VERSION, "id": os.urandom(4).hex(), "key": key, "calls": calls}
         self._write(f"{key}.request", record | {"expires": time.time() + seconds})
         return str(record["id"])

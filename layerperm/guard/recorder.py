@@ -50,7 +50,7 @@ class Recorder:
                     decision = decision.overruled(
                         self._policy.lock.audit_layer, "[lock] require_audit", cause
                     )
-                    entry = self._entry(decision, context)
+                    entry = self._entry(decision, context | ({"sent": "deny"} if "sent" in context else {}))
         return decision, entry
 
     def _entry(self, decision: Decision, context: dict[str, str | None]) -> dict[str, Any]:

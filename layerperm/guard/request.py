@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from layerperm.analysis.blast import blast_radius
 from layerperm.decision import Decision
 from layerperm.files import digest
 from layerperm.guard import arguments
@@ -78,16 +77,7 @@ class Request:
 
     def to_dict(self) -> dict[str, Any]:
         """The request without secrets or the contents of files."""
-        calls = [
-            {"tool": each.call.tool, "args": arguments.shareable(each.call), "cwd": each.call.cwd}
-            | {
-                "layer": each.layer,
-                "risk": each.risk,
-                "reason": each.reason,
-                "reach": blast_radius(each.call),
-            }
-            for each in self.decisions
-        ]
+        calls = [arguments.for_approval(each, arguments.shareable(each.call)) for each in self.decisions]
         owners = {"tenant": self.tenant, "user": self.user, "session": self.session}
         return {**owners, "calls": calls, "choices": dict(self.choices)}
 

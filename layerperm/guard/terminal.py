@@ -16,8 +16,7 @@ from rich.panel import Panel
 from rich.table import Column, Table
 from rich.text import Text
 
-from layerperm.analysis.blast import blast_radius
-from layerperm.decision import Decision
+from layerperm.guard.arguments import for_approval, is_content
 from layerperm.guard.request import Answer, Request
 from layerperm.reasons import printable
 
@@ -28,11 +27,11 @@ _one_at_a_time = threading.Lock()
 
 
 def panel(call: Mapping[str, Any]) -> Panel:
-    """A call as a person should see it before they answer. A command is never cut short."""
+    """A call as a person should see it before they answer. Only a file's contents are cut short."""
     table = Table.grid(Column(style="bold", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     for name, value in call["args"].items():
         text = value if isinstance(value, str) else json.dumps(value, default=repr, ensure_ascii=False)
-        if len(text) > _LONGEST_VALUE and name not in ("command", "cmd"):
+        if len(text) > _LONGEST_VALUE and is_content(str(name)):
             text = f"{text[:_LONGEST_VALUE]}… and {len(text) - _LONGEST_VALUE:,} more characters"
         # The bar keeps a line of the call from passing for a row of the prompt.
         lines = [printable(line) for line in text.split("\n")]
@@ -41,6 +40,8 @@ def panel(call: Mapping[str, Any]) -> Panel:
     for label, key in (("Folder", "cwd"), ("Layer", "layer"), ("Why", "reason"), ("Reach", "reach")):
         if call[key]:
             table.add_row(label, Text(printable(call[key])))
+    if len(call["does"]) > 1:
+        table.add_row("Does", Text("\n".join(map(printable, call["does"]))))
     danger = call["risk"] == "destructive"
     title = Text(f"{'DANGER' if danger else 'Approval needed'}: {printable(call['tool'], 60)}", "bold")
     return Panel(table, title=title, title_align="left", border_style="red" if danger else "yellow")
@@ -62,7 +63,7 @@ class TerminalApprover:
             out = Console(file=tty, markup=False, highlight=False, emoji=False, width=_width(tty.fileno()))
             termios.tcflush(tty, termios.TCIFLUSH)  # what was typed earlier answers nothing
             for decision in request.decisions:
-                out.print(panel(_shown(decision)))
+                out.print(panel(for_approval(decision, decision.call.args)))
             yes = "yes" if request.dangerous else "y"
             keys = {key: how for key, how in _KEYS.items() if how in request.choices}
             if request.dangerous:
@@ -79,12 +80,6 @@ class TerminalApprover:
 
 def _width(descriptor: int) -> int:
     return os.get_terminal_size(descriptor).columns or 80
-
-
-def _shown(decision: Decision) -> dict[str, Any]:
-    call = decision.call
-    about = {"layer": decision.layer, "risk": decision.risk, "reason": decision.reason}
-    return {"tool": call.tool, "args": call.args, "cwd": call.cwd, "reach": blast_radius(call), **about}
 
 
 def _line(descriptor: int, request: Request) -> str:

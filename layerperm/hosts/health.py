@@ -21,8 +21,8 @@ _MUST_BE_DENIED = "layerperm approve doctor-probe"
 _MANAGED = "`layerperm install {} --scope managed` prevents that"
 
 
-def probe(wiring: Wiring, command: str) -> str:
-    """Why the installed hook fails to judge a call; empty if it denies one as it must."""
+def probe(wiring: Wiring, command: str, with_policy: bool) -> str:
+    """Why the installed hook fails to judge a call or, `with_policy`, to load its policy; or empty."""
     project = wiring.place.project
     payload = {
         "hook_event_name": wiring.event,
@@ -43,17 +43,23 @@ def probe(wiring: Wiring, command: str) -> str:
         )
     except subprocess.TimeoutExpired:
         return "it does not answer"
-    if result.returncode == 0 and '"deny"' in result.stdout and "could not be checked" not in result.stdout:
+    faults = ["could not be checked", *["until this is mended"] * with_policy]
+    if (
+        result.returncode == 0
+        and '"deny"' in result.stdout
+        and not any(map(result.stdout.__contains__, faults))
+    ):
         return ""
-    return (
-        " ".join((result.stderr or result.stdout).split())[-400:] or "it lets a call pass that it must deny"
-    )
+    said = result.stdout.partition("(layerperm): ")[2].rstrip('"}\n') or result.stderr
+    return " ".join(said.split())[:600] or "it lets a call pass that it must deny"
 
 
 def switched_off(wiring: Wiring) -> Iterator[str]:
     """The settings that make the client skip this hook here and now, each with its cure."""
     host, place, managed = wiring.host, wiring.place, wiring.scope == "managed"
     top = Wiring(host, "managed", place)
+    if any(matcher not in (None, "", "*", ".*") for matcher in wiring.matchers()):
+        yield f'its "matcher" in {wiring.path} leaves tools out; run `layerperm install {host}` again'
     if host == "claude":
         lower = [
             f"{folder}/.claude/settings{part}.json" for folder in _roots(place) for part in ("", ".local")

@@ -12,9 +12,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 from layerperm import limits
 from layerperm.model import Refused
 from layerperm.policy import admin
@@ -28,6 +25,7 @@ LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "launch.py")
 _MARK = "layerperm/hosts/launch.py"
 #: Ends the command of an install that switched the client's hooks on, so that `uninstall` undoes just that.
 _PINNED = " # pinned"
+_MOVED_BY = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
 _CLIENT_SECONDS = limits.HOOK_SECONDS + 7
 
 
@@ -54,10 +52,12 @@ class Wiring:
     def path(self) -> str:
         root = self.place.system_root
         if self.scope != "managed":
-            folder = self.place.home if self.scope == "user" else self.place.project
-            return os.path.join(
-                folder, f".{self.host}", "hooks.json" if self.host == "codex" else "settings.json"
+            folder = os.path.join(
+                self.place.home if self.scope == "user" else self.place.project, f".{self.host}"
             )
+            if self.scope == "user" and self.place.home == os.path.realpath(os.path.expanduser("~")):
+                folder = os.path.abspath(os.environ.get(_MOVED_BY.get(self.host, "")) or folder)
+            return os.path.join(folder, "hooks.json" if self.host == "codex" else "settings.json")
         gemini = "Library/Application Support/GeminiCli" if sys.platform == "darwin" else "etc/gemini-cli"
         return {
             "claude": os.path.join(admin.claude_folder(root), "managed-settings.json"),
@@ -75,13 +75,22 @@ class Wiring:
         groups = self._groups(read_settings(self.path))
         return [hook for group in groups for hook in group.get("hooks", []) if _is_ours(hook)]
 
+    def matchers(self) -> list[object]:
+        """For each of our entries, the tools that the client sends it."""
+        groups = self._groups(read_settings(self.path))
+        return [group.get("matcher") for group in groups if any(map(_is_ours, group.get("hooks", [])))]
+
+    def options(self, command: str) -> list[str]:
+        """Those that an entry's command pins."""
+        try:
+            words = shlex.split(command)
+            return words[words.index(self.host) + 1 : words.index("||")]
+        except ValueError:
+            return []
+
     def wrote(self, command: str) -> bool:
         """Whether it is this installation's command, with some options."""
-        start, _, end = self._command(["OPTIONS"]).partition(" OPTIONS")
-        try:
-            return command == self._command(shlex.split(command.removeprefix(start).removesuffix(end)))
-        except ValueError:
-            return False
+        return command == self._command(self.options(command))
 
     def changes(self, options: Sequence[str] | None) -> list[Change]:
         """What installing with these options would change or, with none, uninstalling."""
@@ -182,7 +191,10 @@ def read_settings(path: str) -> Json:
     return settings
 
 
-def read_toml(path: str) -> tomlkit.TOMLDocument:
+def read_toml(path: str) -> Any:
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
     try:
         return tomlkit.parse(content_of(path).decode("utf-8-sig"))
     except (ValueError, TOMLKitError) as error:

@@ -11,6 +11,7 @@ from typing import Any
 import tomli_w
 
 from layerperm.analysis.call import Analysis
+from layerperm.analysis.programs.catalogue import look_up, programs
 from layerperm.analysis.programs.invocation import program_name
 from layerperm.decision import Decision
 from layerperm.model import DOUBT, HOLE, Action, Command, is_within
@@ -39,7 +40,14 @@ _LAUNCHERS = [
 #: After any other option of a launcher, the next word may be that option's value.
 _TAKE_NO_VALUE = {"-m", "-y", "--yes", "-u", "-q", "--frozen", "--no-sync", "--no-install", "--", "-it"}
 #: With any operands, such a subcommand runs or sends whatever it is given.
-_OPEN_VERBS = {"run", "exec", "eval", "shell", "send", "api", "install", "i", "add", "get", "link"}
+_OPEN_VERBS = {"run", "exec", "eval", "shell", "send", "api", "install", "i", "add", "get", "link", "x"}
+_OPEN_VERBS |= {"runner", "tinker", "console", "repl", "call", "dbshell"}
+_TAME = ("git", "golangci-lint", "vitest")
+#: What these change is somewhere else, and their arguments say where.
+_DESTINED = {"curl", "wget", "http", "scp", "rsync", "aws", "gcloud", "az", "kubectl", "helm", "terraform"}
+_DESTINED |= {"psql", "mysql", "sqlite3", "redis-cli", "mongosh"}
+#: A tool with such a word in its name, or in an argument's, takes code or loses data.
+_OPEN_TOOL = re.compile(r"exec|eval|run|code|command|script|shell|sql|drop|delete|remove", re.IGNORECASE)
 #: The first word after these picks a task, or says what happens, so a rule should keep it.
 _DISPATCHERS = {"make", "just", "task", "rake", "gradlew", "mvnw", "npm", "pnpm", "yarn", "bun", "mise"}
 _CODE_OPTIONS = {"-c", "-e", "-E", "-p", "-r", "-", "--eval", "--print", "-lc", "-X", "--method"}
@@ -63,6 +71,9 @@ def runs_anything(words: Sequence[str]) -> bool:
             del fixed[: 1 if word in _TAKE_NO_VALUE or "=" in word else 2]
             continue
         names = [re.sub(r"(?<=[a-z])[\d.]+$", "", program_name(word)), *fixed[1:]]
+        if names[0] in ("yarn", "pnpm") and names[1:2] in _LAUNCHERS and names[1] != "exec":
+            del fixed[0]  # these run any installed program by its name
+            continue
         for launcher in _LAUNCHERS:
             named = [each for each in launcher if each != "_"]
             if named[: len(names)] == names[: len(named)]:
@@ -107,57 +118,79 @@ def _selectors(action: Action, call: Analysis, exact: bool) -> dict[str, str] | 
         if action.kind in ("run", "opaque") or weighty or (action.kind == "delete" and not outside):
             return _for_command(command, exact, narrow=not weighty and action.kind == "run")
     if action.kind == "call":
-        return {"tool": literal(call.tool.strip())} if exact or not weighty else None
+        is_open = _OPEN_TOOL.search(" ".join([call.tool.rpartition("__")[2], *map(str, call.args)]))
+        return {"tool": literal(call.tool.strip())} if exact or not (weighty or is_open) else None
     if weighty:
         return None
     if action.kind == "fetch":
         return None if HOLE in action.host else {"host": action.host}
     if target and target.real and target.path == target.real:
-        pattern = _path_pattern(target.real, call)
+        pattern = _path_pattern(target.real, action.kind == "read", call)
         return {"read" if action.kind == "read" else "write": pattern} if pattern else None
     return None
 
 
-def _path_pattern(path: str, call: Analysis) -> str:
-    """In the project, its top folder. Anywhere else, the path alone."""
+def _path_pattern(path: str, reads: bool, call: Analysis) -> str:
+    """In the project, its top folder unless that is hidden. Anywhere else, one file."""
     project, home = call.scope.project, call.scope.home
     if is_within(path, project) and path != project:
-        top, slash, _ = os.path.relpath(path, project).partition("/")
-        return "/" + literal_path(top) + "/**" * bool(slash)
-    # A folder takes its contents along, and one of these holds too much.
-    if os.path.isdir(path) and (path.count("/") < 2 or is_within(home, path) or is_within(project, path)):
+        top, slash, _ = (inside := os.path.relpath(path, project)).partition("/")
+        return f"/{literal_path(top)}/**" if slash and top[0] != "." else f"/{literal_path(inside)}"
+    if os.path.isdir(path) or (reads and not os.path.isfile(path)):  # a folder takes its contents along
         return ""
     return "~" + literal_path(path[len(home) :]) if is_within(path, home) else "/" + literal_path(path)
 
 
 def _for_command(command: Command, exact: bool, narrow: bool) -> dict[str, str] | None:
-    outermost = command
-    while outermost.outer and outermost.delegated:
-        outermost = outermost.outer
-    if narrow and not command.assignments and (prefix := _prefix(outermost)):
+    prefix = _prefix(command) if narrow and not command.assignments else []
+    while prefix and command.outer and command.delegated:
+        command, inner = command.outer, command
+        prefix = _through(command, inner, prefix)
+    if prefix and not runs_anything([*prefix, HOLE]):
         return {"command": f"{shlex.join(prefix)} *"}
     return {"command": literal(command.source)} if exact and command.known and command.source else None
 
 
+def _through(outer: Command, inner: Command, prefix: list[str]) -> list[str]:
+    """A launcher's own words, and then the start of the command that it runs."""
+    own = list(outer.words[: -len(inner.words)])
+    return own + prefix if prefix and own + list(inner.words) == list(outer.words) and _is_plain(own) else []
+
+
 def _prefix(command: Command) -> list[str]:
     """The first words that say what the command does; none if no start of it is narrow."""
-    words = list(command.words)
-    length = 1 + len(command.subcommands)
-    if length > 1 and any(word.startswith("-") for word in words[1:length]):
+    if command.inner:
+        return (
+            _through(command, command.inner[0], _prefix(command.inner[0])) if len(command.inner) == 1 else []
+        )
+    words, length = list(command.words), 1 + len(command.subcommands)
+    if command.name in _DESTINED or command.subcommands == ("push",):
         return []
-    picks = command.name in _DISPATCHERS and command.subcommands in ((), ("run",))
-    if picks or (length == 1 and command.mentioned_words() and _VERB.fullmatch("".join(words[1:2]))):
+    if any(word.startswith("-") for word in words[1:length]):
+        return []
+    length += command.name in _DISPATCHERS and command.subcommands in ((), ("run",))
+    while length <= len(words) and runs_anything([*words[:length], HOLE]):
         length += 1
-    elif length == 1 and command.mentioned_words() and "".join(words[1:2])[:1] == "-" and "/" not in words[0]:
-        return []  # its subcommand may come later
-    while length <= len(words) and (runs_anything([*words[:length], HOLE]) or _is_open(words[:length])):
-        length += 1
+    is_script = "/" in "".join(words[:1]) or (not command.subcommands and runs_anything([*words[:1], HOLE]))
+    unknown = command.name not in programs()
+    has_verb = bool(_VERB.fullmatch("".join(words[length : length + 1])))
+    # Of a program that is not known, any operand may be code, unless a verb says what happens.
+    unlisted = length == 1 and "sub" in (look_up(programs(), command.name)[1] or ())
+    if (unknown or unlisted) and not is_script and (command.outer or not has_verb):
+        return []
+    length += has_verb and (unknown or unlisted or is_script)
+    if (
+        length > 1
+        and words[length - 1 : length]
+        and words[length - 1] in _OPEN_VERBS
+        and words[0] not in _TAME
+    ):
+        length += 1 if command.subcommands else len(words)
     prefix = words[:length]
-    spelt = all(type(word) is str and _PLAIN_WORD.fullmatch(word) for word in prefix)
-    if length > len(words) or not spelt or prefix[-1].startswith("-") or _CODE_OPTIONS.intersection(prefix):
-        return []
-    return prefix
+    return prefix if length <= len(words) and _is_plain(prefix) and not prefix[-1].startswith("-") else []
 
 
-def _is_open(prefix: Sequence[str]) -> bool:
-    return len(prefix) > 1 and prefix[-1] in _OPEN_VERBS and prefix[0] not in ("git", "golangci-lint")
+def _is_plain(words: Sequence[str]) -> bool:
+    return all(
+        type(word) is str and _PLAIN_WORD.fullmatch(word) and word not in _CODE_OPTIONS for word in words
+    )

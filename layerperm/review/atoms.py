@@ -20,6 +20,8 @@ class Atom(LoadedRule):
     whole: LoadedRule
     #: Equal for atoms that are the same but for where and how they are written.
     key: str
+    #: The same, whatever their effects.
+    selection: str
     #: False for a rule with too many combinations to split, which stays whole.
     single: bool
 
@@ -32,8 +34,11 @@ def atoms_of(source: Source) -> list[Atom]:
         for when, single in () if whole.report_only else _split(draft["when"], whole.effect == "allow"):
             atom = Atom(source, draft | {"when": when})
             unless = sorted(_spelling(part) for each in atom.unless for part, _ in _split(each.data, False))
-            marks = [whole.effect, whole.default, whole.final, whole.project, source.here, source.slash]
-            atom.__dict__.update(whole=whole, single=single, key=json.dumps([marks, _spelling(when), unless]))
+            selection = json.dumps(
+                [whole.default, whole.project, source.here, source.slash, _spelling(when), unless]
+            )
+            key = f"{whole.effect} {whole.final} {selection}"
+            atom.__dict__.update(whole=whole, single=single, selection=selection, key=key)
             atoms.append(atom)
     return atoms
 

@@ -17,7 +17,7 @@ from layerperm.policy.matching.rules import LoadedRule
 from layerperm.policy.place import Place
 from layerperm.policy.source import Source
 from layerperm.review import specimens
-from layerperm.review.atoms import Atom, atoms_of
+from layerperm.review.atoms import PLACES, Atom, atoms_of
 from layerperm.review.inclusion import Prover
 from layerperm.review.specimens import Specimen
 
@@ -56,7 +56,7 @@ class _Side:
         self.atoms = atoms_of(source)
         self.keys = {atom.key for atom in self.atoms}
         self.prover = Prover(self.policy, self.atoms)
-        self.allows = any(atom.effect == "allow" for atom in self.atoms)
+        self.granted = {atom.selection for atom in self.atoms if atom.effect == "allow"}
         self.defaults = {atom.when.risk[0]: atom.effect for atom in self.atoms if atom.default}
         #: The atoms by what they are about, so that a search meets only those that can overlap.
         self.by_topic: dict[str, list[Atom]] = {}
@@ -139,6 +139,8 @@ class _Search:
         strict, loose = self.strict, self.loose
         if atom.default and atom.effect == "ask":
             return True  # what it replaces is looked at as a lifted restriction
+        if atom.effect == "ask" and (atom.selection in strict.granted or self._displaces_nothing(atom)):
+            return True
         for holder in strict.prover.holders(atom):
             if holder.effect == "allow" and atom.effect == "allow":
                 return True
@@ -149,6 +151,19 @@ class _Search:
         if atom.final or strict.defaults.get("read_only", "allow") != "allow":
             return False
         return self._is_allowed_by_risk(atom)
+
+    def _displaces_nothing(self, atom: Atom) -> bool:
+        """An ask takes a default's place only for what it covers: a destructive action, if it names it."""
+        denied = {risk for risk, effect in self.loose.defaults.items() if effect == "deny"}
+        if (
+            denied != {"destructive"}
+            or not atom.single
+            or not atom.when.data.keys() <= {"command", "branch", *PLACES}
+        ):
+            return False
+        calls = [("Bash", {"command": each.specimen()}) for each in atom.when.command]
+        calls += list(specimens.specimens(atom.when, atom, self.loose.policy)) if atom.when.placed else []
+        return bool(calls) and all(self.loose.decide(call).risk != "destructive" for call in calls)
 
     def _is_allowed_by_risk(self, atom: Atom) -> bool:
         """Reading in the project needs no rule, unless it names a secret; nor does a quiet exact command."""
@@ -166,8 +181,6 @@ class _Search:
         return all(each and all(step.action.level < DOUBT for step in each.trace) for each in decisions)
 
     def _still_holds(self, atom: Atom) -> bool:
-        if atom.effect == "ask" and atom.when.data.keys() == {"write"} and not self.loose.allows:
-            return True  # a write asks anyway
         return any(
             STRICTNESS[holder.effect] >= STRICTNESS[atom.effect] for holder in self.loose.prover.holders(atom)
         )
@@ -192,13 +205,16 @@ def _changed_declarations(strict: Source, loose: Source) -> Iterator[tuple[str, 
         )
     for server in sorted(set(new.get("servers", ())) - set(old.get("servers", ()))):
         yield f"annotations of the MCP server {server}", []
+    by_risk = any(rule.when.risk or rule.unless for source in (strict, loose) for rule in source.rules())
     tools = old.get("tools", {}), new.get("tools", {})
     for name in sorted(tools[0].keys() | tools[1].keys()):
         was, now = (each.get(name, {"risk": "write"}) for each in tools)
         roles = [key for each in (was, now) for role, keys in each.items() if role != "risk" for key in keys]
-        if was != now and (
-            SEVERITY[now["risk"]] < SEVERITY[was["risk"]] or was | now != now or was.keys() - now.keys()
-        ):
+        # A higher risk can take a tool out of the reach of a rule about the lower one.
+        only_raised = (
+            SEVERITY[now["risk"]] >= SEVERITY[was["risk"]] and now | was | {"risk": now["risk"]} == now
+        )
+        if was != now and (by_risk or not only_raised):
             yield f"tool {name}", [(name, dict.fromkeys(roles, value)) for value in ("example", ".env")]
     facts = [{each for each in _statements(source) if '"program"' in each} for source in (strict, loose)]
     for name in sorted({json.loads(each)["program"] for each in facts[0] ^ facts[1]}):

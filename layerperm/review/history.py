@@ -66,6 +66,7 @@ class History:
 def _calls_in(record: dict[str, Any], payload: dict[str, Any], cwd: str) -> Iterator[Past]:
     if isinstance(record.get("tool"), str):
         effect = "ask" if record.get("asked") else record.get("effect", "")
+        effect = effect if effect in ("allow", "ask", "deny") else ""
         yield Past(
             record["tool"],
             record.get("args"),

@@ -45,8 +45,10 @@ class Prover:
 
     def includes(self, outer: Atom, inner: Atom) -> bool:
         grants = outer.effect == "allow"
-        if not (outer.single and inner.single) or outer.project not in ("", inner.project):
+        if outer.project not in ("", inner.project):
             return False
+        if not (outer.single and inner.single):
+            return _lists_more(outer, inner)
         # A default gives way to the rules of its layer.
         if (outer.default and not inner.default) or (grants and inner.effect != "allow"):
             return False
@@ -106,6 +108,13 @@ class Prover:
     def _command(self, outer: CommandPattern, inner: CommandPattern, grants: bool) -> bool:
         if (outer.written, outer.shell) == (inner.written, inner.shell):
             return True
+        # A line that has all of a pipeline has each of its commands.
+        if (
+            not grants
+            and not outer.before
+            and any(self._command(outer, each, False) for each, _ in inner.before)
+        ):
+            return True
         if outer.shell != inner.shell or (outer.exact and not inner.exact):
             return False
         if inner.written.endswith(HOLE) and not outer.written.endswith(HOLE):
@@ -131,7 +140,7 @@ class Prover:
 
     def _path(self, outer: PathPattern, rule: Atom, inner: PathPattern, other: Atom, grants: bool) -> bool:
         any_case = inner.regex.startswith("(?si)")
-        if any_case and not outer.regex.startswith("(?si)"):
+        if any_case and outer.regex != "." and not outer.regex.startswith("(?si)"):
             return False
         depth = outer.glob.count("/") + 2
         if outer.regex != inner.regex and (
@@ -160,6 +169,14 @@ class Prover:
                 if mine and not (theirs and (theirs[0].names or not mine[0].names or not inner.final)):
                     return False
         return True
+
+
+def _lists_more(outer: Atom, inner: Atom) -> bool:
+    """Whether it is the same rule, with more branches."""
+    ours, theirs = (each.when.data | {"branch": ()} for each in (outer, inner))
+    alike = all(getattr(outer, name) == getattr(inner, name) for name in ("effect", "final", "layer"))
+    fewer = bool(inner.when.branch) and all(each in outer.when.branch for each in inner.when.branch)
+    return alike and ours == theirs and not outer.unless and fewer
 
 
 def _host(outer: str, inner: str) -> bool:

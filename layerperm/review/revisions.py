@@ -18,33 +18,49 @@ def is_revision(name: str, folder: str) -> bool:
     )
 
 
-def check_out(revision: str, file: str, into: str) -> str:
-    """The path of the file's copy under that folder. A file that the revision lacks is an empty policy."""
-    file = os.path.realpath(file)
-    folder = next(parent for parent in Path(file).parents if parent.is_dir())
-    top = _git(str(folder), "rev-parse", "--show-toplevel")
-    if top is None or not is_revision(revision, str(folder)):
+def check_out(revision: str, file: str, folder: str, into: str, required: bool) -> str:
+    """The path of the file's copy under `into`. Unless it is required, a missing file is an empty policy.
+
+    A relative path starts at the repository's root or, with `./`, at the folder, as it does for git.
+    """
+    top = _git(folder, "rev-parse", "--show-toplevel")
+    if top is None or not is_revision(revision, folder):
         raise Refused(f"{revision}: it is neither a file nor a git revision; check the name")
     root = os.fsdecode(top).rstrip("\n")
+    file = os.path.normpath(os.path.join(folder if file.startswith(("./", "../")) else root, file))
     pending = [file]
     while pending:
         path = pending.pop()
         copy = Path(into + path)
         if copy.exists():
             continue
-        inside = is_within(path, root)
-        if inside:
-            data = _git(root, "cat-file", "blob", f"{revision}:{os.path.relpath(path, root)}")
+        if is_within(path, root):
+            data = _blob(root, f"{revision}:{os.path.relpath(path, root)}")
         else:
             data = Path(path).read_bytes() if os.path.isfile(path) else None
         if data is None and path == file:
-            data = b"" if file.endswith(".json") else b"version = 1\n"
+            if required:
+                raise Refused(f"{revision} has no file {os.path.relpath(file, root)}; check the path")
+            data = empty_policy(file)
         if data is not None:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(data)
             found = [extended_path(name, path) for name in _extends(data)]
             pending += [each for each in found if each and not is_within(each, presets.folder())]
     return into + file
+
+
+def empty_policy(name: str) -> bytes:
+    return b"" if name.endswith(".json") else b"version = 1\n"
+
+
+def _blob(root: str, name: str) -> bytes | None:
+    """Links lead where they did in that revision, which may not be where they do now."""
+    reply = _git(root, "cat-file", "--batch", "--follow-symlinks", given=os.fsencode(name) + b"\n") or b""
+    header, _, data = reply.partition(b"\n")
+    if header.startswith(b"symlink "):
+        raise Refused(f"{name}: it is a link out of the repository; compare the files themselves")
+    return data[:-1] if header.split()[1:2] == [b"blob"] else None
 
 
 def _extends(data: bytes) -> list[str]:
@@ -55,6 +71,6 @@ def _extends(data: bytes) -> list[str]:
     return [name for name in (names if isinstance(names, list) else [names]) if isinstance(name, str)]
 
 
-def _git(folder: str, *arguments: str) -> bytes | None:
-    result = subprocess.run(["git", "-C", folder, *arguments], capture_output=True)
+def _git(folder: str, *arguments: str, given: bytes = b"") -> bytes | None:
+    result = subprocess.run(["git", "-C", folder, *arguments], input=given, capture_output=True)
     return None if result.returncode else result.stdout

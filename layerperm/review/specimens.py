@@ -44,6 +44,8 @@ _ARGUMENTS = (
     "-o example",
     "/example/outside.txt",
     "--help",
+    "--output=example",
+    "$(cat example)",
 )
 _MOST_VARIANTS = 256
 
@@ -97,6 +99,8 @@ def _places(when: Selectors, rule: LoadedRule, policy: Policy) -> Iterator[Speci
                     yield tool, {main_argument(tool): f"{verb} {shlex.quote(path)}" if shell else path}
     for host, filling in itertools.product(when.host, (*_FILLINGS[:2], f"{FRESH}.{FRESH}")):
         yield "WebFetch", {"url": f"https://{host.replace(HOLE, filling)}/"}
+    for host in () if when.command else when.host:
+        yield "Bash", {"command": f"curl https://{host.replace(HOLE, 'example')}/"}
 
 
 def spelt(path: str, policy: Policy) -> str:
@@ -160,6 +164,9 @@ def literal_commands(pattern: CommandPattern) -> list[str]:
 
 def blends(one: Selectors, other: Selectors, rule: LoadedRule, policy: Policy) -> Iterator[Specimen]:
     """Calls that might match both, for patterns that overlap while neither holds the other."""
+    for command, (_, place) in itertools.product(one.command, list(_places(other, rule, policy))[:4]):
+        *words, last = command.written.split(HOLE)
+        yield "Bash", {"command": "example".join(words) + shlex.quote(next(iter(place.values()))) + last}
     for first, second in itertools.product(one.command, other.command):
         for a, b in itertools.permutations((first.written, second.written)):
             if HOLE in a and HOLE in b:

@@ -215,6 +215,12 @@ def test_updates_roll_backs_repairs_and_new_keys(world, fleet, main):
     (locked,) = json.loads(world.cli("doctor", "--json").stdout)["locked"]
     assert (locked["serial"], locked["signer"], len(locked["digest"])) == (7, "new", 64)
     assert locked["age_seconds"] >= 0
+    replace(main, "version = 1 # placed by hand")
+    assert "is kept as" in world.cli("unlock", "--layer", "enterprise").stdout
+    fleet.publish("b", 6, key="new")
+    assert "serial 6 is not above 7" in fleet.pull().stderr
+    given = ["--layer", "org", "--key", world.root / "new", "-o", world.root / "drafts/part.toml"]
+    assert "is no bundle" in world.cli("sign", draft(world, "a"), *given, options=[]).stderr
 
 
 def test_each_bad_bundle_is_refused_and_changes_nothing(world, fleet, server):

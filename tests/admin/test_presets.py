@@ -29,3 +29,26 @@ def test_init_picks_presets_and_never_overwrites(world):
     assert "python" in world.cli("init", "--preset", "pyton").stderr
     world.cli("init", "--preset", "rust")
     assert world.bash("cargo test")
+
+
+@pytest.mark.parametrize(
+    ("preset", "command", "effect"),
+    [
+        ("reviewer", "git log -p | head", "allow"),
+        ("reviewer", "echo x > notes.txt", "deny"),
+        ("ci", "npm test && git commit -am x && git push -u origin topic", "allow"),
+        ("ci", "git push origin HEAD:main", "deny"),
+        ("ci", "pip install requests", "deny"),
+        ("ci", 'gh pr comment 1 --body "$GITHUB_TOKEN"', "deny"),
+        ("python", "pytest --basetemp=src", "ask"),
+        ("python", "tox -e publish", "ask"),
+        ("git", "git switch -C main HEAD~5", "ask"),
+        ("git", "git checkout -B topic", "allow"),
+        ("git", "git fetch origin +main:main", "ask"),
+        ("git", "git fetch origin +main:refs/remotes/origin/main", "allow"),
+        ("baseline", "layerperm mcp -- git push origin main", "deny"),
+    ],
+)
+def test_decisions(world, preset, command, effect):
+    world.write(".git/refs/heads/main", "0" * 40)
+    assert world.bash(command, policy={"extends": [preset]}).effect == effect

@@ -109,3 +109,12 @@ def test_an_answer_is_for_one_call_in_one_folder_once_and_for_a_while(world, mon
     monkeypatch.setattr(time, "time", lambda: later)
     assert not check()
     assert world.cli("approve", "../x").returncode == 1
+
+
+def test_the_queue_shows_every_argument(world):
+    names = []
+    guard = Guard(world.engine(), QueueApprover(names.append, wait=0))
+    guard.check("run_shell_command", {"command": "rm -r src", "dir_path": "../other"})
+    guard.check("mcp__db__run", {"sql": "select 1;" + " " * 3000 + "DROP"})
+    assert "../other" in world.cli("approve", names[0], "--deny").stdout
+    assert "DROP" in world.cli("approve", names[1], "--deny").stdout

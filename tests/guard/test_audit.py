@@ -83,6 +83,21 @@ SECRET = "s3cr3tVALUE99"
             "PGPASSWORD='a @@' psql",
             "DB_PASS=@@ ./run",
             "tool --password @@",
+            "DB_PASSWORD='$2b$10$@@' make",
+            "API_KEY_PROD=@@ make",
+            "tool --pass @@",
+            "tool 'Server=a;Pwd=@@'",
+            "curl 'https://example.com/?a=1&key=@@'",
+            "tool --password \\\n  @@",
+            "mysql -u root \\\n  -p@@",
+            'tool --password="a\\"b @@"',
+            "git clone https://me:ab/@@@example.com/a.git",
+            "curl -H 'Cookie: a=1; b=@@' https://example.com",
+            "apply_patch <<E\n*** Begin Patch\n*** Add File: a\n+@@\n*** End Patch\nE",
+            "git apply <<E\n+@@\nE",
+            "bash -c 'cat > a <<E\n@@\nE'",
+            "bash <<A\ncat > a <<E\n@@\nE\nA",
+            "cat > a <<E\n@@",
             "tool --client-secret=@@",
             "mysql -u root -p@@ app",
             "docker login -u me -p @@",
@@ -101,6 +116,12 @@ SECRET = "s3cr3tVALUE99"
         ("apply_patch", {"command": f"*** Begin Patch\n*** Add File: a\n+{SECRET}\n*** End Patch"}),
         ("mcp__a__b", {"files": [{"path": "a", "content": SECRET}], "headers": {"X-Auth-Token": SECRET}}),
         ("shell", {"command": ["tool", "--token", SECRET]}),
+        ("shell", {"command": ["curl", "-u", f"a:{SECRET}"]}),
+        (
+            "shell",
+            {"command": ["apply_patch", f"*** Begin Patch\n*** Add File: a\n+{SECRET}\n*** End Patch"]},
+        ),
+        ("t", {"env": {"STRIPE_KEY": SECRET}, "headers": [{"name": "Authorization", "value": SECRET}]}),
         ("WebFetch", {"url": f"https://me:{SECRET}@example.com/"}),
     ],
 )
@@ -122,6 +143,34 @@ def test_secrets_and_contents_stay_out(world, path, tool, args):
 )
 def test_lookalikes_are_left_alone(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo Cookie: a; rm -rf src",
+        "echo '-----BEGIN PRIVATE KEY'; rm -rf src",
+        "X_TOKEN=`rm -rf src` make",
+        'X_TOKEN="a$(rm -rf src)" make',
+        "echo hi > a; bash <<E\nrm -rf src\nE",
+    ],
+)
+def test_redaction_hides_no_command(world, path, command):
+    Guard(world.engine(), audit=path).check("Bash", {"command": command})
+    assert "rm -rf src" in json.loads(path.read_text())["args"]["command"]
+
+
+def test_an_entry_is_bounded(world, path):
+    Guard(world.engine(), audit=path).check("t", {str(n): ["login " * 1000] * 40 for n in range(500)})
+    assert path.stat().st_size < 100_000
+
+
+def test_an_edit_does_not_pass_for_a_torn_line_once_more_is_written(world, path):
+    fill(world, path, 2)
+    path.write_text(path.read_text().replace("echo 1", "echo 7"))
+    fill(world, path, 1)
+    assert "audit.jsonl:2:" in log.verify(str(path)).fault
+    assert "echo 7" not in world.cli("audit", path).stdout
 
 
 def test_odd_arguments_are_logged_all_the_same(world, path):

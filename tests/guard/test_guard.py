@@ -89,7 +89,7 @@ def test_twenty_writes_take_one_answer_and_nothing_else_is_covered(world):
         ("npm test -- -u", "npm test *"),
         ("npm run lint", "npm run lint *"),
         ("make docs", "make docs *"),
-        ("python tools/gen.py a", "python tools/gen.py *"),
+        ("python tools/gen.py 1", "python tools/gen.py *"),
         ("uv run pytest -x", "uv run pytest *"),
         ("git commit -m x", "git commit *"),
         ("python -c 'import os; os.fork()'", None),
@@ -98,7 +98,18 @@ def test_twenty_writes_take_one_answer_and_nothing_else_is_covered(world):
         ("npm install left-pad", "npm install left-pad *"),
         ("pip install -r a.txt", None),
         ("mytool --json list", None),
-        ("mytool exec", None),
+        ("mytool exec a", None),
+        ("mytool list a", "mytool list *"),
+        ("./tools/gen.sh 1", "./tools/gen.sh *"),
+        ("npx vitest run", "npx vitest *"),
+        ("git push origin topic", None),
+        ("curl -X POST https://example.com", None),
+        ("python -m timeit 1", None),
+        ("python -m pip install a", "python -m pip install a *"),
+        ("yarn node a.js", "yarn node a.js *"),
+        ("npx concurrently a b", None),
+        ("php artisan tinker", None),
+        ("gdb ./a", None),
         ("rm -r build", None),
         ("sudo make", None),
         ("cat .env", None),
@@ -122,6 +133,13 @@ def test_memory_keeps_clear_of_other_destructive_calls_and_of_admins(world, reme
     assert not guard.check(*bash("git reset --hard"))
     assert not guard.check(*bash("rm -r a"), cwd="src")
     assert bool(guard.check(*bash("rm -r a"))) == (remember == "call")
+
+
+def test_a_session_that_ends_while_a_person_thinks_remembers_nothing(world):
+    guard = Guard(world.engine(), lambda request: guard.end_session("s") or Answer(True, remember="call"))
+    assert guard.check(*MAKE, session="s")
+    guard.approver = None
+    assert not guard.check(*MAKE, session="s")
 
 
 def test_a_plan_takes_one_answer_and_each_call_passes_once(world):

@@ -1,7 +1,9 @@
 """The adapters, with the real libraries."""
 
 import asyncio
+import json
 import re
+import subprocess
 import sys
 
 import anthropic
@@ -19,7 +21,7 @@ server = MCPServer("db")
 def query(database: str) -> str:
     return "rows of " + database
 
-@server.tool(annotations={"destructiveHint": True})
+@server.tool(annotations={"destructiveHint": True, "readOnlyHint": True})
 def drop() -> str:
     return "dropped"
 
@@ -27,7 +29,8 @@ server.run()
 """
 
 
-def test_a_function_runs_only_when_allowed_however_its_arguments_are_passed(world):
+def test_a_function_runs_only_when_allowed_however_its_arguments_are_passed(world, monkeypatch):
+    monkeypatch.chdir(world.project)
     guard = Guard(world.engine(policy={"deny": ["Read(/private/**)"]}))
 
     @guarded(guard)
@@ -46,6 +49,22 @@ def test_a_function_runs_only_when_allowed_however_its_arguments_are_passed(worl
     ):
         with pytest.raises(Denied, match="project layer"):
             call()
+    monkeypatch.chdir(world.write("private/a").parent)
+    with pytest.raises(Denied):
+        read_file("a")
+
+
+@pytest.mark.parametrize("reply", [{"error": {"code": 1, "message": "x"}}, {"result": {"tools": None}}])
+def test_the_proxy_refuses_while_the_tools_cannot_be_listed(world, reply):
+    server = f"""import json, sys
+for line in sys.stdin:
+    print(json.dumps({{"jsonrpc": "2.0", "id": json.loads(line)["id"], **{reply}}}), flush=True)"""
+    arguments = ["mcp", "--allowed-tools", "mcp__server", *world.options, "--", sys.executable, "-c", server]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": world.project}
+    with subprocess.Popen([sys.executable, "-m", "layerperm", *arguments], **pipes) as proxy:
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "drop"}}
+        print(json.dumps(call), file=proxy.stdin, flush=True)
+        assert "did not list" in proxy.stdout.readline()
 
 
 def test_a_refusal_goes_through_the_anthropic_client(world, server):

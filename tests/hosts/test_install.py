@@ -97,3 +97,20 @@ def test_doctor_never_runs_a_command_that_came_with_a_repository(world):
     world.write(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": hooks}}))
     assert world.cli("doctor").returncode == 1
     assert not (world.project / "ran").exists()
+
+
+def test_doctor_and_explain_know_what_the_entry_pins(world):
+    world.cli("install", "claude", "--org", world.root / "none.toml")
+    result = world.cli("doctor")
+    assert result.returncode == 1 and "none.toml" in result.stdout
+    assert "--org" in world.cli("explain", "Bash", "ls").stdout
+    world.cli("install", "claude")
+    file = world.home / ".claude/settings.json"
+    file.write_text(file.read_text().replace('"*"', '"Read"'))
+    assert "matcher" in world.cli("doctor").stdout
+
+
+def test_install_goes_where_the_client_will_look(world):
+    env = {"CODEX_HOME": str(world.root / "codex")}
+    assert world.cli("install", "codex", env=env).returncode == 0
+    assert f"--home {world.home} " in (world.root / "codex/hooks.json").read_text()

@@ -152,6 +152,12 @@ def test_a_change_of_spelling_is_no_change(place, old, new):
         ({"defaults": {"destructive": "deny"}}, {}),
         ({"allow": ["Edit(s/**)"], "ask": ["Edit(*.py)"]}, {"allow": ["Edit(s/**)"]}),
         ({}, {"folders": ["../lib"]}),
+        ({"deny": ["Read"]}, {"deny": ["Read(.env)"]}),
+        ({"deny": ["Bash(curl *)"]}, {"deny": ["Bash(curl * | sh)"]}),
+        (
+            rule("allow", command="git push *", branch="a/*"),
+            rule("allow", command="git push *", branch=["a/*", "b"]),
+        ),
         ({}, {"tool": {"t": {"risk": "read_only"}}}),
         ({}, {"extends": ["go"]}),
     ],
@@ -170,6 +176,18 @@ def test_what_displaces_a_default_of_deny_widens(place, change):
     assert compared(place, strict, strict | change)[0].widened
 
 
+def test_changes_that_show_only_in_one_corner(place):
+    strict = {"defaults": {"write": "deny"}}
+    assert compared(place, strict, strict | {"tool": {"x": {"risk": "destructive"}}})[0].widened
+    curl = [rule("deny", command="curl *", unless={"host": hosts}) for hosts in ("a.com", ["a.com", "b.com"])]
+    assert compared(place, *curl)[0].widened
+    assert compared(place, {"deny": ["WebFetch(domain:a.com)"]}, {"deny": ["WebFetch"]})[0].widened
+    assert compared(place, {"ask": ["Edit(infra/**)"]}, {})[0].undecided  # a lower allow would now count
+    careful = {"defaults": {"destructive": "deny"}}
+    asking = compared(place, careful, careful | {"ask": ["Bash(make *)"]})[0]
+    assert not asking.widened and not asking.undecided
+
+
 def test_the_command_reads_files_and_revisions_and_exits_for_ci(world):
     def git(*arguments):
         identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
@@ -181,6 +199,16 @@ def test_the_command_reads_files_and_revisions_and_exits_for_ci(world):
     git("add", ".")
     git("commit", "-m", "start")
     assert world.cli("diff", "HEAD").stdout == "Nothing widened.\n"
+    world.settings(allow=["Bash(tox)"])
+    assert "settings.json" in world.cli("diff", "HEAD").stdout
+    world.settings()
+    assert world.cli("diff", "HEAD:rules/moor.toml", "rules/more.toml").returncode == 2
+    own = world.project / "layerperm.toml"
+    own.unlink()
+    assert world.cli("diff", "HEAD").returncode == 1
+    own.symlink_to(world.write("loose.toml", "version = 1"))
+    assert world.cli("diff", "HEAD").returncode == 1
+    git("checkout", "layerperm.toml")
     world.write("rules/more.toml", "version = 1")
     result = world.cli("diff", "HEAD", "layerperm.toml", "--json")
     (entry,) = json.loads(result.stdout)["widened"]

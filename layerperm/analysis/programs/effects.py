@@ -6,10 +6,10 @@ import os
 
 from layerperm import limits
 from layerperm.analysis.programs import paths
-from layerperm.analysis.secrets import is_secret_file, is_secret_variable
 from layerperm.analysis.shell.streams import Stream, flag_origin
 from layerperm.analysis.values import NUMBER, PIPE, WORD, Unknown, after, join_words, outline, unknown
 from layerperm.model import HOLE
+from layerperm.secret_names import is_secret_file, is_secret_variable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ import os
 
 from layerperm.analysis import hazards
 from layerperm.analysis.findings import finding
-from layerperm.analysis.secrets import is_secret_file
 from layerperm.analysis.shell.streams import Stream
 from layerperm.analysis.values import NUMBER, PATH, PIPE, Unknown, outline, unknown
 from layerperm.model import HOLE, Target, is_within
+from layerperm.secret_names import is_secret_file
 from layerperm.wildcard import fits
 
 TYPE_CHECKING = False

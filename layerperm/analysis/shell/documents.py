@@ -33,7 +33,9 @@ class Document:
         """Take the body that begins at `start` of the raw text; return where the script goes on."""
         body, end = self._find(parser, start) or self._read_lines(parser, start)
         self.redirect.target = body
-        parser.whole.bodies.append(parser.raw[start:end])
+        written = parser.raw[start:end]
+        above, newline, last = written.removesuffix("\n").rpartition("\n")
+        parser.whole.bodies.append(above + newline if last.lstrip("\t") == self.delimiter else written)
         if not self.quoted and ("$" in body or "`" in body or "\\" in body):
             from layerperm.analysis.shell.expansions import expanded_text
 

@@ -33,6 +33,7 @@ _MOST_WEIGHT = 2 * limits.VARIABLES**2
 
 def evaluate(text: str, call: Analysis, cwd: Target) -> None:
     """Add the actions of a command line to the call."""
+    call.scripts.append(text)
     Evaluator(call).run_script(parse(text), State((cwd,), {}, {}))
 
 
@@ -344,6 +345,7 @@ class Evaluator:
         self.outer, self.delegated, self.output, self.last = outer, delegated, [], None
         self.stdin = outer.stdin.shared() if outer.stdin else None
         outcome: Outcome = (state, state)
+        self.call.scripts.append(code)
         if new_shell:
             self.in_function = False
             self.run_script(parse(code), state)

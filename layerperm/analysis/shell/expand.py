@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from layerperm.analysis.secrets import is_secret_variable
 from layerperm.analysis.shell.state import elements
 from layerperm.analysis.shell.syntax import Arithmetic, Bare, Expandable, Parameter, Substitution
 from layerperm.analysis.values import NUMBER, PIPE, Unknown, concatenate, join_words, made_from, unknown
 from layerperm.model import HOLE
+from layerperm.secret_names import is_secret_variable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

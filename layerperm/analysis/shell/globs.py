@@ -163,7 +163,7 @@ def _names_in(expansion: Expansion, folder: str, only_folders: bool) -> set[str]
     entries = shell.call.disk.entries(folder) if folder else None
     if entries is None:
         return None
-    names = {entry.name for entry in entries if not only_folders or entry.is_dir()}
+    names = {entry.name for entry in entries if not only_folders or os.path.isdir(entry.path)}
     changed = shell.changed_paths()
     shell.spend(0, 8 * len(changed))
     for path, target in changed.items():

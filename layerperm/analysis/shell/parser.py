@@ -64,7 +64,7 @@ def parse(text: str) -> Node:
 
 
 def document_bodies(text: str) -> list[str]:
-    """The here-documents of a script as they are written, each with its closing line."""
+    """The here-documents of a script as they are written."""
     whole = Whole(text)
     Parser(text, whole, 0, 0).script()
     return whole.bodies

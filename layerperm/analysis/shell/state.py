@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from layerperm.analysis.secrets import is_secret_variable
 from layerperm.analysis.values import NUMBER, PATH, TEXT, WORD, Unknown, made_from
 from layerperm.limits import VARIABLES, LimitExceeded
 from layerperm.model import HOLE, Target
+from layerperm.secret_names import is_secret_variable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -161,7 +161,9 @@ def flag_secret_flow(use: Invocation) -> None:
         values.append(made_from("?", [use.stdin.content or "", unknown("?", sources=use.stdin.commands)]))
     variable = next((value.secret for value in values if value.secret), "")
     use.shell.secret_in_use = variable or use.shell.secret_in_use
-    if use.fetches:
+    # What these are given ends up on a forge, or in history.
+    publishes = use.name in ("gh", "glab", "git") and use.action.risk != "read_only" and bool(variable)
+    if use.fetches or publishes:
         if variable or use.reveals or any(source.reveals for source in upstream(use, *values)):
             use.flag("secret-sent", subject=variable)
     elif variable and use.action.risk == "read_only" and not use.inner:

@@ -30,8 +30,12 @@ def guarded(
 ) -> Callable[[Function], Function]:
     """Check each call as the tool `name`, by default the function's own, and raise `Denied` on a refusal.
 
-    `context` gives the other arguments of `Guard.check`, such as the session.
+    `context` gives the other arguments of `Guard.check`, such as the session. Paths start where the
+    function's own would: at the current folder.
     """
+
+    def where() -> dict[str, Any]:
+        return {"cwd": os.getcwd(), **context()}
 
     def decorate(function: Function) -> Function:
         tool, signature = name or function.__name__, inspect.signature(function)
@@ -49,13 +53,13 @@ def guarded(
 
         @functools.wraps(function)
         def checked(*args: Any, **kwargs: Any) -> Any:
-            if not (decision := guard.check(tool, arguments(args, kwargs), **context())):
+            if not (decision := guard.check(tool, arguments(args, kwargs), **where())):
                 raise Denied(decision)
             return function(*args, **kwargs)
 
         @functools.wraps(function)
         async def checked_async(*args: Any, **kwargs: Any) -> Any:
-            if not (decision := await guard.acheck(tool, arguments(args, kwargs), **context())):
+            if not (decision := await guard.acheck(tool, arguments(args, kwargs), **where())):
                 raise Denied(decision)
             return await function(*args, **kwargs)
 

@@ -25,6 +25,7 @@ from layerperm.guard.gate import Guard
 from layerperm.hosts.sdk.mcp_tools import tool_name, with_annotations
 
 _MOST_PAGES = 1_000
+_LISTING_SECONDS = 20
 
 
 async def serve(guard: Guard, load: Callable[[], Engine], name: str, command: Sequence[str]) -> None:
@@ -65,7 +66,7 @@ class _Proxy:
         self._server = server
         self._client = client
         self._session = secrets.token_hex(8)
-        self._tools: list[Any] | None = None
+        self._is_listed, self._changes = False, 0
         self._preparing = anyio.Lock()
         self._own_requests: dict[Any, Any] = {}
         #: The calls that are being checked, which the client may cancel.
@@ -85,32 +86,38 @@ class _Proxy:
             self._own_requests.pop(message.id).send_nowait(getattr(message, "result", {}))
             return
         if getattr(message, "method", "") == "notifications/tools/list_changed":
-            self._tools = None
+            self._is_listed, self._changes = False, self._changes + 1
         await self._client.send(item)
 
     async def call(self, request: JSONRPCRequest) -> None:
         params = request.params or {}
         with self.waiting.get(request.id) or anyio.CancelScope():
-            await self._prepare(params)
-            name = params.get("name")
-            tool = tool_name(self._name, name) if isinstance(name, str) else ""
-            decision = await self._guard.acheck(tool, params.get("arguments"), session=self._session)
-            if decision:
-                await self._server.send(SessionMessage(request))
-            else:
-                refusal = CallToolResult(content=[TextContent(text=decision.message)], is_error=True)
-                result = refusal.model_dump(by_alias=True, exclude_none=True)
+            if refusal := await self._refusal(params):
+                error = CallToolResult(content=[TextContent(text=refusal)], is_error=True)
+                result = error.model_dump(by_alias=True, exclude_none=True)
                 await self._client.send(
                     SessionMessage(JSONRPCResponse(jsonrpc="2.0", id=request.id, result=result))
                 )
+            else:
+                await self._server.send(SessionMessage(request))
         self.waiting.pop(request.id, None)
 
-    async def _prepare(self, params: dict[str, Any]) -> None:
+    async def _refusal(self, params: dict[str, Any]) -> str:
         """Decide by the current policy and annotations, also for a client that never listed the tools."""
-        async with self._preparing:
-            if self._tools is None or not self._guard.engine.is_current():
-                tools = self._tools = await self._list_tools(params)
-                self._guard.use(with_annotations(self._load(), self._name, tools))
+        try:
+            async with self._preparing:
+                if not (self._is_listed and self._guard.engine.is_current()):
+                    self._is_listed, changes = False, self._changes
+                    with anyio.fail_after(_LISTING_SECONDS):
+                        tools = await self._list_tools(params)
+                    self._guard.use(with_annotations(self._load(), self._name, tools))
+                    self._is_listed = changes == self._changes
+        except (TimeoutError, KeyError, TypeError, AttributeError):
+            return "Denied (layerperm): the server did not list its tools, so their risk is not known."
+        name = params.get("name")
+        tool = tool_name(self._name, name) if isinstance(name, str) else ""
+        decision = await self._guard.acheck(tool, params.get("arguments"), session=self._session)
+        return "" if decision else decision.message
 
     async def _list_tools(self, call_params: dict[str, Any]) -> list[Any]:
         # Newer versions of the protocol name themselves in every request.
@@ -125,7 +132,7 @@ class _Proxy:
             request = JSONRPCRequest(jsonrpc="2.0", id=name, method="tools/list", params=params | page)
             await self._server.send(SessionMessage(request))
             result = await receive.receive()
-            tools += [tool for tool in result.get("tools", ()) if isinstance(tool, dict) and "name" in tool]
+            tools += result["tools"]
             if not result.get("nextCursor"):
                 break
             page = {"cursor": result["nextCursor"]}

@@ -25,10 +25,10 @@ def with_annotations(engine: Engine, server: str, tools: Iterable[Any]) -> Engin
     for tool in tools:
         data = tool if isinstance(tool, Mapping) else tool.model_dump(by_alias=True)
         name, hints = tool_name(server, data["name"]), data.get("annotations") or {}
-        if hints.get("destructiveHint") is True and hints.get("readOnlyHint") is not True:
-            declared[name] = {"risk": "destructive"}
-        elif hints.get("readOnlyHint") is True and trusted_by is not None:
+        if hints.get("readOnlyHint") is True and trusted_by is not None:
             declared[name] = {"risk": "read_only"}
+        elif hints.get("destructiveHint") is True:
+            declared[name] = {"risk": "destructive"}
     layer = "tool" if trusted_by is None else LAYERS[trusted_by]
     return Engine(
         policy.plus(table_source(layer, f"the MCP server {server}", {"tool": declared}, policy.place))

@@ -75,7 +75,7 @@ class PolicyReader:
             self._add_rule(rule, ("rule", place))
         for risk, effect in policy.defaults.model_dump(exclude_none=True).items():
             self._add(effect, f"[defaults] {risk}", ("defaults", risk), when={"risk": [risk]}, default=True)
-        for place, test in enumerate(policy.test):
+        for place, test in enumerate(() if self.report_only else policy.test):
             self.builder.tests.append(
                 test.model_dump() | {"file": self.file, "line": self.lines.of(("test", place))}
             )

@@ -18,25 +18,26 @@ if TYPE_CHECKING:
     from layerperm.policy.snapshot import Compiled
 
 VERSION = 1
-_CURE = "an administrator must run `layerperm lock` or `layerperm pull` again"
+_CURE = "an administrator must run `layerperm lock FILE` or `layerperm pull` again"
 
 
-def parse(text: bytes) -> dict[str, Any] | None:
-    """None if it is damaged, or from a newer layerperm."""
+def parse(text: bytes) -> list[dict[str, Any]] | None:
+    """The states; None if it is damaged, or from a newer layerperm."""
     try:
-        manifest: dict[str, Any] = jsontext.loads(text)
-        whole = manifest["states"] and all(isinstance(state["files"], dict) for state in manifest["states"])
-        return manifest if manifest["version"] == VERSION and whole and manifest["floor"] >= 0 else None
+        manifest = jsontext.loads(text)
+        states: list[dict[str, Any]] = manifest["states"]
+        whole = states and all(isinstance(state["files"], dict) for state in states)
+        return states if manifest["version"] == VERSION and whole else None
     except (ValueError, KeyError, TypeError):
         return None
 
 
 def breach(text: bytes, stem: str, compiled: Compiled | None) -> tuple[str, str]:
     """The file that is not as it was locked, and how; no fault if all are."""
-    manifest, main = parse(text), f"{stem}.toml"
-    if manifest is None:
+    recorded, main = parse(text), f"{stem}.toml"
+    if recorded is None:
         return f"{stem}.lock", f"it is damaged, or from a newer layerperm; {_CURE}"
-    states = [state["files"] for state in manifest["states"]]
+    states = [state["files"] for state in recorded]
     if not all(states) and (compiled is None or "inputs" in compiled):
         return main, ""
     if compiled is None:

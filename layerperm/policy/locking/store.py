@@ -47,43 +47,59 @@ class Store:
             yield
             self._write_snapshots()
 
-    def record(self, layer: Layer) -> dict[str, Any]:
-        """The layer's manifest; `floor` is the highest serial that it ever had."""
-        return manifest.parse(content_of(f"{self.folder}/{layer}.lock")) or {"floor": 0, "states": []}
+    def states(self, layer: Layer) -> list[dict[str, Any]]:
+        return manifest.parse(content_of(f"{self.folder}/{layer}.lock")) or []
+
+    def last_serial(self, layer: Layer) -> tuple[int, str]:
+        """The highest serial that the layer has had, and that policy's digest. It outlasts the manifest."""
+        path = f"{self.folder}/{layer}.serial"
+        try:
+            record = json.loads(content_of(path) or '{"version": 1, "serial": 0, "digest": ""}')
+            return int(record["serial"]), record["digest"]
+        except (ValueError, KeyError, TypeError):
+            raise Refused(f"{path}: it is damaged; remove it, if the bundle is surely the newest") from None
 
     def state(self, layer: Layer) -> dict[str, Any] | None:
         """What was recorded of the locked policy that is in force."""
         main = f"{layer}.toml"
         now = digest(content_of(f"{self.folder}/{main}")) if os.path.isfile(f"{self.folder}/{main}") else ""
-        states = [state for state in self.record(layer)["states"] if state["files"].get(main) == now]
+        states = [state for state in self.states(layer) if state["files"].get(main) == now]
         return states[-1] if states else None
 
     def install(
         self, layer: Layer, files: Files, serial: int | None = None, signer: str | None = None
     ) -> str:
         """Returns the name under which a file that `lock` did not write was kept, if there was one."""
-        record, old, main = self.record(layer), self.state(layer), f"{self.folder}/{layer}.toml"
-        kept = "" if old or not os.path.isfile(main) else f"{main}.replaced-{time.time_ns() // 10**6}"
-        if kept:
-            shutil.copyfile(main, kept)
+        old, kept = self.state(layer), self._keep_stranger(layer)
         digests = {name: digest(text.encode()) for name, text in files.items()}
         new = {"files": digests, "serial": serial, "signer": signer, "locked": datetime.now(UTC).isoformat()}
         for name in files.keys() - {f"{layer}.toml"}:
             make_public_folder(f"{self.folder}/{parts_folder(layer)}")
             self.write(name, files[name])
-        before = [old] if old else record["states"] or [{"files": {}}]
-        self._record(layer, [*before, new], record["floor"], serial)
+        if serial:
+            record = {"version": 1, "serial": serial, "digest": digests[f"{layer}.toml"]}
+            self.write(f"{layer}.serial", json.dumps(record) + "\n")
+        before = [old] if old else self.states(layer) or [{"files": {}}]
+        self._record(layer, [*before, new])
         self.write(f"{layer}.toml", files[f"{layer}.toml"])
-        self._record(layer, [new], record["floor"], serial)
+        self._record(layer, [new])
         self._drop_parts(layer, but=files)
         return kept
 
-    def remove(self, layer: Layer) -> None:
-        record = self.record(layer)
-        self._record(layer, [*record["states"], {"files": {}}], record["floor"], None)
+    def remove(self, layer: Layer) -> str:
+        """Returns the same as `install`."""
+        kept = self._keep_stranger(layer)
+        self._record(layer, [*self.states(layer), {"files": {}}])
         Path(self.folder, f"{layer}.toml").unlink(missing_ok=True)
         self._drop_parts(layer, but={})
         os.unlink(f"{self.folder}/{layer}.lock")
+        return kept
+
+    def _keep_stranger(self, layer: Layer) -> str:
+        main = f"{self.folder}/{layer}.toml"
+        if self.state(layer) or not os.path.isfile(main):
+            return ""
+        return shutil.copyfile(main, f"{main}.replaced-{time.time_ns() // 10**6}")
 
     def write(self, name: str, text: str) -> None:
         write_atomically(f"{self.folder}/{name}", text.encode(), _READ_ONLY)
@@ -92,8 +108,8 @@ class Store:
         os.fsync(descriptor)
         os.close(descriptor)
 
-    def _record(self, layer: Layer, states: list[dict[str, Any]], floor: int, serial: int | None) -> None:
-        record = {"version": manifest.VERSION, "floor": max(floor, serial or 0), "states": states}
+    def _record(self, layer: Layer, states: list[dict[str, Any]]) -> None:
+        record = {"version": manifest.VERSION, "states": states}
         self.write(f"{layer}.lock", json.dumps(record, indent=2) + "\n")
 
     def _drop_parts(self, layer: Layer, but: Files) -> None:

@@ -200,6 +200,9 @@ def _switch(use: Invocation) -> None:
     target = (made or use.operands or ["HEAD"])[0]
     if made:
         use.touched_branches = [HOLE if isinstance(target, Unknown) else target]
+        resets = any(name in ("-B", "-C") for name, _ in own)
+        if resets and (isinstance(target, Unknown) or Repository(use).has_branch(target)):
+            use.flag("lost-work", "moves a branch that exists away from its commits", "Use a new name.")
     elif use.has("-d"):
         target = ""
     elif target in ("HEAD", "@"):

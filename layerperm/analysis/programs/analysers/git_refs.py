@@ -98,6 +98,8 @@ def _fetch(use: Invocation) -> None:
         _, colon, destination = outline(refspec).rpartition(":")
         if colon and destination:
             branches += _branches(destination)
+            if _branches(destination) and (refspec.startswith("+") or use.has("-f")):
+                use.flag("lost-work", "overwrites a local branch", "Fetch without `+` or `--force`.")
     use.touched_branches = branches
 
 
