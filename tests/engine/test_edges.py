@@ -7,7 +7,7 @@ import pytest
 
 from layerperm import wildcard
 
-# A rule's selectors, and under it calls with their effects. A call is a command, or a tool and its arguments.
+# A rule's selectors, and under it calls with their effects: a command, or a tool and its arguments.
 ALLOWS = r"""
 tool = "Read"
     allow Read /etc/hosts
@@ -161,7 +161,7 @@ command = "git push *", branch = "main"
     allow git push origin a "b$((1))":c
     allow zz git push origin a
     ask zz git push origin main
-command = "git *", unless = [{ command = ["git log *", "git show *"] }, { command = "git add *", tool = "yy" }]
+command = "git *", unless = [{ command = ["git log *", "git show *"] }, { command = "git add *", tool = "y" }]
     deny git add a
     allow git show
     allow zz git show
