@@ -82,6 +82,7 @@ write = ["one/**", "two/**", "//elsewhere/**"]
     allow Edit two/a
     allow Read /elsewhere/a
     ask Edit ../app2/two/a
+    ask Edit ../web/two/a
     ask touch "$F"
     ask zz two/a
 read = "**"
@@ -89,7 +90,19 @@ read = "**"
 read = [".env", "**"]
     allow Read .env
     ask Read a.pem
-command = ["zz *", "git reset --hard *"]
+risk = "read_only"
+    ask mild {}
+args = { urgent = true }
+    allow send {"urgent": true}
+command = "git *", branch = "*"
+    ask git push origin "a$((X))"
+command = "zz ../../lib/*"
+    allow zz ../../lib/a
+command = "zz *"
+    allow zz a/../b
+command = "zz a > out"
+    ask zz a > other
+command = ["git *", "git reset --hard *"]
     ask git checkout .
 command = "if ("
     allow if (
@@ -116,6 +129,7 @@ command = "zz * 2>&1"
 command = "zz $X"
     allow zz $X; ls
     ask X=other; zz $X
+    ask X=$(cat held/a); zz $X
 """
 DENIES = r"""
 tool = ["send", "Edit"]
@@ -205,7 +219,30 @@ read = "*.db"
     allow zz held/a
 command = "zz a"
     ask $X
+    ask if (
+    ask Bash {}
     deny /opt/zz a
+command = "git commit --amend *"
+    ask git commit $X
+    allow git commit -m "$X"
+command = "git commit -m wip* *"
+    deny git commit -a --message=wip2
+    ask git commit -m "$X"
+    allow git commit -m done
+command = "zz --force *"
+    ask zz a $X
+    ask zz --quiet --forc
+    allow zz --f
+    deny zz --quiet --force=yes
+command = "zz --level=9 *"
+    deny zz a --quiet --level=9
+    allow zz a --other=9
+command = "sudo rm -rf *"
+    deny sudo -u me rm a -fr
+    allow sudo rm a
+    allow sudo ls -rf
+command = "sudo -u me rm *"
+    allow sudo -u you rm a
 command = "./tools/zz *"
     deny tools/zz a
 command = "$X *"
@@ -249,8 +286,10 @@ def decide(world, text, rules):
         world.write(name)
     (world.project / "loop").symlink_to("loop")
     tools = {"pay": {"risk": "destructive"}, "lowered": {"risk": "write"}, "raised": {"risk": "write"}}
+    tools["mild"] = {"risk": "read_only"}
     engine = world.engine(
-        policy={"rule": rules, "tool": tools}, tools={"lowered": "read_only", "raised": "destructive"}
+        policy={"rule": rules, "tool": tools},
+        tools={"lowered": "read_only", "raised": "destructive", "mild": "write"},
     )
     assert not engine.problems
     tool, _, rest = text.partition(" ")
@@ -309,7 +348,10 @@ def test_only_an_admins_deny_holds_where_it_might_match(world, layer, locked, ef
 
 
 def test_a_pipeline_too_long_to_look_back_through_might_match(world):
-    assert decide(world, "yy a | " + "cat | " * 250 + "zz b", [rule("deny", 'command = "yy * | zz *"')]).rule
+    assert (
+        decide(world, "yy a | " + "cat | " * 250 + "zz b", [rule("deny", 'command = "yy * | zz *"')]).effect
+        == "ask"
+    )
 
 
 def test_a_walk_that_is_cut_short_might_reach_a_denied_file(world, monkeypatch):

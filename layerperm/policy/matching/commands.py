@@ -76,13 +76,17 @@ class CommandPattern:
             text, source = text.lower(), source.lower()
         if self.into_folder and "/.." in text and "/.." not in self.written:
             return False
+        # A variable in the pattern means its value from outside, and an earlier command may have set it.
+        reset = ("$" in self.written or "`" in self.written) and not call.text.lstrip().startswith(
+            command.source
+        )
+        if reset and not command.known:
+            return False
         for pieces in self._word_by_word:
             if fits(pieces, text):
                 return True
-        # The text as written has its redirects in it, and variables that the line may have set.
-        if HOLE in self.written[:-1] or (command.outer and command.assignments):
-            return False
-        if ("$" in self.written or "`" in self.written) and not call.text.lstrip().startswith(command.source):
+        # The text as written has its redirects in it.
+        if reset or HOLE in self.written[:-1] or (command.outer and command.assignments):
             return False
         return any(fits(pieces, source) for pieces in self._as_written)
 
