@@ -27,6 +27,7 @@ PLAN = "private/plan.txt"
         "$(printf '%s%s' dep loy) x",
         "{deploy,x}",
         "deploy${IFS}x",
+        "HOME=deploy; read -r a <<< b:~; ${a#b:} x",
         "read -r a b <<< ' deploy  x '; $a $b",
         'f() { "${@:2}"; }; f a deploy x',
         "IFS=,; source <(echo deploy x)",

@@ -346,7 +346,7 @@ class Parser(Scanner):
             target = "-"  # a token of its own, whatever follows
             end = pos + 1
         elif text[end] not in " \n;&|)" or not (target == "/dev/null" or text[pos:end].isalnum()):
-            target = self.required_word(pos)
+            target = self.required_word(pos, "value" if operator == "<<<" else "argument")
             end = self.pos
         self.pos = end
         if self.shifted:

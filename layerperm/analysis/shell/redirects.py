@@ -31,7 +31,11 @@ def redirect(shell: Evaluator, redirects: list[Redirect], use: Invocation) -> tu
             shell.spend(0, len(word))
         else:
             expansion = shell.expansion(use.state, use.action.span)
-            targets = [expansion.text(word)] if operator.startswith("<<") else expansion.words([word])
+            targets = (
+                [expansion.text(word, operator == "<<<")]
+                if operator.startswith("<<")
+                else expansion.words([word])
+            )
             # For a program this happens in a child, where what it assigns is lost.
             use.state = merge(expansion.state, use.state) or use.state
             may_fail = may_fail or len(targets) != 1
