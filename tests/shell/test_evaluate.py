@@ -27,6 +27,7 @@ PLAN = "private/plan.txt"
         "$(printf '%s%s' dep loy) x",
         "{deploy,x}",
         "deploy${IFS}x",
+        "(trap 'echo >deploy' EXIT); for c in dep*; do $c x; done",
         "HOME=deploy; read -r a <<< b:~; ${a#b:} x",
         "read -r a b <<< ' deploy  x '; $a $b",
         'f() { "${@:2}"; }; f a deploy x',

@@ -168,6 +168,8 @@ def _trap(use: Invocation) -> Outcome | None:
         )
         shell.trapped = merge(shell.trapped, state)
         if signals <= {"EXIT", "0"}:
+            # A subshell ends before the rest of the script, which can then see the files that this makes.
+            shell.run_code(words[0], use, state, False, new_shell=True)
             return None
     after = merge(state, merge(*shell.run_code(words[0], use, state, False, new_shell=False)))
     return after, after
