@@ -93,12 +93,9 @@ class Candidates:
 
     def _by_words(self, name: str, command: Command) -> list[LoadedRule]:
         index = self.index
-        words = set(map(plain_word, f"{command.source} {' '.join(command.keywords())}".split()))
-        later = [
-            each
-            for each in (f"word {name}", *(f"word {name} {w}" for w in words))
-            if each in index.namespaces
-        ]
+        spelt = set(f"{command.source} {' '.join(command.keywords())}".lower().split())
+        words = {plain_word(word) if "/" in word else word for word in spelt}
+        later = [f"word {name}{verb and ' '}{verb}" for verb in index.verbs.get(name, set()) & {"", *words}]
         rules = [rule for namespace in (f"verb {name}", *later) for rule in index.find(namespace, words)]
         if not command.known:
             for namespace in index.by_words[name] if starts_unknown(command) else later:
@@ -153,14 +150,17 @@ class Candidates:
 
     def _imagine(self, command: Command, words: Sequence[str]) -> None:
         index = self.index
-        restricted: dict[str, bool] = {}
+        names = {word: command.program_named(word) for word in set(words)}
+        restricted = index.by_words.keys() & names.values()
+        if any(rule.effect != "allow" for rule in index.find("program", set(names.values()), affixes=False)):
+            restricted |= {
+                name
+                for name in names.values()
+                if any(rule.effect != "allow" for rule in index.find("program", (name,), affixes=False))
+            }
         seen = set()
-        for place, word in enumerate(words):
-            if word not in restricted:
-                name = command.program_named(word)
-                rules = index.find("program", (name,), affixes=False)
-                restricted[word] = name in index.by_words or any(r.effect != "allow" for r in rules)
-            if not restricted[word]:
+        for place, word in enumerate(words if restricted else ()):
+            if names[word] not in restricted:
                 continue
             following = [*words[place : place + _LONGEST_MENTION], ";"]
             spelt = tuple(following[: following.index(";")])

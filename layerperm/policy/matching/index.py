@@ -27,9 +27,14 @@ class Index:
         self.namespaces = {namespace for source in self._sources for namespace in source.compiled["index"]}
         #: For each program whose rules are filed by their words, those namespaces.
         self.by_words: dict[str, list[str]] = {}
+        #: And the verbs that its `word` namespaces are for; the empty one stands for any.
+        self.verbs: dict[str, set[str]] = {}
         for namespace in self.namespaces:
             if " " in namespace:
-                self.by_words.setdefault(namespace.split(" ")[1], []).append(namespace)
+                kind, program, *verb = namespace.split(" ")
+                self.by_words.setdefault(program, []).append(namespace)
+                if kind == "word":
+                    self.verbs.setdefault(program, set()).add(" ".join(verb))
         #: Which of `command`, `read`, `write` and `host` some rule restricts.
         self.restricted = {kind for source in self._sources for kind in source.compiled["unknown"]}
         self._tables: dict[str, list[tuple[Source, Any]]] = {}
@@ -53,13 +58,14 @@ class Index:
             for text in texts:
                 if text in whole:
                     numbers += whole[text]
-                if affixes:
-                    for length in start_lengths:
-                        if text[:length] in starts:
-                            numbers += starts[text[:length]]
-                    for length in end_lengths:
-                        if text[-length:] in ends:
-                            numbers += ends[text[-length:]]
+            for length in start_lengths if affixes else ():
+                for text in texts:
+                    if text[:length] in starts:
+                        numbers += starts[text[:length]]
+            for length in end_lengths if affixes else ():
+                for text in texts:
+                    if text[-length:] in ends:
+                        numbers += ends[text[-length:]]
             if numbers:
                 rules += map(source.rule, numbers)
         return rules
