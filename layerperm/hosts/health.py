@@ -33,7 +33,8 @@ def probe(wiring: Wiring, command: str, with_policy: bool) -> str:
     }
     try:
         result = subprocess.run(
-            ["/bin/sh", "-c", command],
+            # No agent made this call, so it stays out of the user's log.
+            ["/bin/sh", "-c", command.replace(" || {", " --no-audit || {", 1)],
             input=json.dumps(payload),
             env={"CLAUDE_PROJECT_DIR": project},
             cwd=project,

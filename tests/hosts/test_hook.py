@@ -80,7 +80,7 @@ def test_each_effect_is_said_in_the_clients_terms_and_audited(world, hook):
     assert hook.bash("make") == ("", "")
     for command in ("rm -r a", "cat .env", "$X", "if (", "echo x > .git/config"):
         assert hook.bash(command)[0] == ("ask" if grants else "deny")
-    assert len(world.cli("audit", "--session", "s", "--json").stdout.splitlines()) == 8
+    assert len(world.cli("audit", "--json").stdout.splitlines()) == 8
 
 
 @pytest.mark.parametrize("host", ["codex", "gemini"])
