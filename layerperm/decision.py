@@ -51,10 +51,6 @@ class Decision:
         settled.__dict__.update(effect="allow" if allowed else "deny", answered_by=by, answer=answer)
         return settled
 
-    def overruled(self, layer: Layer, name: str, cause: str) -> Decision:
-        """A deny in place of this decision, for a fault that someone must mend."""
-        return failure(self.call, layer, name, cause, self.risk)
-
     @property
     def rule(self) -> Rule | None:
         """The rule that decided, with its file and line; None where risk or a finding did."""

@@ -107,9 +107,7 @@ def _show(difference: Difference, place: Place) -> None:
             out.print(Text(heading, f"bold {style}"))
         for entry in entries:
             call = display.plain(" ".join([entry["tool"], *map(str, entry["args"].values())]))
-            effects = Text.assemble(
-                "  ", display.effect(entry["before"]), " → ", display.effect(entry["after"])
-            )
+            effects = Text.assemble("  ", display.transition(entry["before"], entry["after"]))
             effects.pad_right(14 - effects.cell_len)
             out.print(effects, call, cause(entry["cause"]), sep="  ", soft_wrap=True)
     if difference.undecided:

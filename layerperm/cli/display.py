@@ -42,6 +42,10 @@ def effect(name: str) -> Text:
     return Text(name, EFFECT_STYLES[name])
 
 
+def transition(before: str, after: str) -> Text:
+    return Text.assemble(effect(before), " → ", effect(after))
+
+
 def short_name(file: str, place: Place) -> str:
     """A file's path from the project or from home, or a preset's name."""
     if is_within(file, presets.folder()):

@@ -19,6 +19,7 @@ from layerperm.cli.failure import fail
 from layerperm.engine import Engine
 from layerperm.policy.discovery import read_source
 from layerperm.policy.layers import Policy
+from layerperm.policy.loading import find_place
 from layerperm.policy.modes import MODES, mode_named
 from layerperm.policy.place import Place
 from layerperm.policy.source import Source
@@ -57,7 +58,7 @@ class Setup:
         return dataclasses.replace(self, home=self.home or Path.home())
 
     def place(self) -> Place:
-        return self.engine().policy.place
+        return find_place(self.project, self.home, self.system_root, climb=self.discover)
 
     def engine(self, **changes: Any) -> Engine:
         return Engine.load(**vars(self) | changes)
@@ -136,11 +137,10 @@ def source_of_file(file: str, layer: str | None, place: Place) -> Source:
 
 def policy_of_files(setup: Setup, files: list[Path] | None, layer: str | None) -> Policy:
     """These files alone; or every layer, with the project trusted, as it will be once it is in use."""
-    policy = setup.engine(trust_project=True).policy
     if not files:
-        return policy
-    sources = [source_of_file(os.fspath(file), layer, policy.place) for file in files]
-    return Policy(policy.place, sources)
+        return setup.engine(trust_project=True).policy
+    place = setup.place()
+    return Policy(place, [source_of_file(os.fspath(file), layer, place) for file in files])
 
 
 def usual_layer(path: str) -> str:

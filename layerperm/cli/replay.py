@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.text import Text
 
 from layerperm.cli import display
 from layerperm.cli.options import AsJson, FileLayer, Setup, source_of_file, with_setup
@@ -55,7 +54,7 @@ def replay(
         rule = group["rule"]
         where = rule and f"{display.short_name(rule['file'], policy.place)}:{rule['line']}"
         by = display.plain(f"{rule['effect']} {rule['text'][:120]} ({where})" if rule else "by risk")
-        change = Text.assemble(display.effect(group["before"]), " → ", display.effect(group["after"]))
+        change = display.transition(group["before"], group["after"])
         out.print(f"{group['count']:8,}", change, by, sep="  ", soft_wrap=True)
         for example in group["examples"]:
             out.print(display.plain(f"{'':12}{example}", "dim"), soft_wrap=True)

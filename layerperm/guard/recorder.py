@@ -6,6 +6,7 @@ import os
 import time
 
 from layerperm import jsontext
+from layerperm.decision import failure
 from layerperm.guard import arguments, chain
 from layerperm.redaction import redact
 
@@ -47,9 +48,8 @@ class Recorder:
                 self._warn(trouble)
                 if destination in self._required and decision.effect != "deny":
                     cause = f"{trouble}, and audit is required; make it writable"
-                    decision = decision.overruled(
-                        self._policy.lock.audit_layer, "[lock] require_audit", cause
-                    )
+                    layer = self._policy.lock.audit_layer
+                    decision = failure(decision.call, layer, "[lock] require_audit", cause, decision.risk)
                     entry = self._entry(decision, context | ({"sent": "deny"} if "sent" in context else {}))
         return decision, entry
 

@@ -46,6 +46,17 @@ def sealing(path: str, place: Place) -> Source:
     return Source("session", "", {"problems": [], "meaning": "", "sealed": [path]}, place.project)
 
 
+def find_place(project: Any, home: Any, system_root: Any, climb: bool) -> Place:
+    """The roots that these arguments of `Engine.load` mean."""
+    if sys.platform == "win32":
+        raise OSError("layerperm cannot check paths and owners on native Windows; run it under WSL")
+    try:
+        start = _path(project or os.curdir)
+    except FileNotFoundError:
+        raise OSError("the current folder has been deleted") from None
+    return Place(start, _path(home or account_home()), _path(system_root or "/"), climb)
+
+
 def _load(
     project: Any,
     home: Any,
@@ -61,13 +72,7 @@ def _load(
     discover: bool,
     require_admin: bool,
 ) -> Policy:
-    if sys.platform == "win32":
-        raise OSError("layerperm cannot check paths and owners on native Windows; run it under WSL")
-    try:
-        start = _path(project or os.curdir)
-    except FileNotFoundError:
-        raise OSError("the current folder has been deleted") from None
-    place = Place(start, _path(home or account_home()), _path(system_root or "/"), climb=discover)
+    place = find_place(project, home, system_root, climb=discover)
     sources = admin.admin_sources(place)
     own = admin.own_folder(place.system_root)
     if require_admin and not any(source.path.startswith(own + "/") for source in sources):
@@ -79,7 +84,8 @@ def _load(
             discovery.read_source(layer, _path(file), place, place.project) for file in _listed(files)
         ]
     if not os.path.isdir(place.start):
-        sources.append(_failed("project", start, "there is no such folder; name the project's folder", place))
+        message = "there is no such folder; name the project's folder"
+        sources.append(_failed("project", _path(project or os.curdir), message, place))
     if discover:
         sources += discovery.repository_sources(place)
         sources += discovery.user_sources(place, from_environment=not home)

@@ -179,12 +179,7 @@ def _prefix(command: Command) -> list[str]:
     if (unknown or unlisted) and not is_script and (command.outer or not has_verb):
         return []
     length += has_verb and (unknown or unlisted or is_script)
-    if (
-        length > 1
-        and words[length - 1 : length]
-        and words[length - 1] in _OPEN_VERBS
-        and words[0] not in _TAME
-    ):
+    if 1 < length <= len(words) and words[length - 1] in _OPEN_VERBS and words[0] not in _TAME:
         length += 1 if command.subcommands else len(words)
     prefix = words[:length]
     return prefix if length <= len(words) and _is_plain(prefix) and not prefix[-1].startswith("-") else []

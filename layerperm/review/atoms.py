@@ -8,10 +8,10 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from layerperm.policy.compiler.builder import PLACES
 from layerperm.policy.matching.rules import LoadedRule
 from layerperm.policy.source import Source
 
-PLACES = ("read", "write", "host")
 _MOST_ATOMS = 2_000
 
 
@@ -33,7 +33,7 @@ def atoms_of(source: Source) -> list[Atom]:
         draft = source.draft(number)
         for when, single in () if whole.report_only else _split(draft["when"], whole.effect == "allow"):
             atom = Atom(source, draft | {"when": when})
-            unless = sorted(_spelling(part) for each in atom.unless for part, _ in _split(each.data, False))
+            unless = sorted(_spelling(part) for each in atom.unless for part in parts_of(each.data))
             selection = json.dumps(
                 [whole.default, whole.project, source.here, source.slash, _spelling(when), unless]
             )

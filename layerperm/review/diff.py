@@ -12,12 +12,12 @@ from layerperm import records
 from layerperm.decision import Decision
 from layerperm.engine import Engine
 from layerperm.model import DOUBT, HOLE, SEVERITY, STRICTNESS
+from layerperm.policy.compiler.builder import PLACES
 from layerperm.policy.layers import Lock, Policy
-from layerperm.policy.matching.rules import LoadedRule
 from layerperm.policy.place import Place
 from layerperm.policy.source import Source
 from layerperm.review import specimens
-from layerperm.review.atoms import PLACES, Atom, atoms_of
+from layerperm.review.atoms import Atom, atoms_of
 from layerperm.review.inclusion import Prover
 from layerperm.review.specimens import Specimen
 
@@ -64,6 +64,12 @@ class _Side:
             self.by_topic.setdefault(_topic(atom), []).append(atom)
         self._decided: dict[str, Decision] = {}
 
+    def applies(self, atom: Atom, specimen: Specimen) -> bool:
+        """Whether the rule of one of its own atoms matches some action of the call."""
+        call = self.decide(specimen).call
+        matcher = self.policy.matcher(call)
+        return any(match.rule is atom.whole for action in call.actions for match in matcher.matches(action))
+
     def decide(self, call: Specimen) -> Decision:
         key = json.dumps(call)
         if key not in self._decided:
@@ -85,6 +91,7 @@ class _Search:
     def __init__(self, strict: _Side, loose: _Side) -> None:
         self.strict = strict
         self.loose = loose
+        self.unruled = Engine(Policy(strict.policy.place, []))
 
     def loosenings(self) -> Iterator[tuple[dict[str, Any], Specimen | None]]:
         """Each change that could loosen and is not proved harmless, with a witness if one is found."""
@@ -109,10 +116,11 @@ class _Search:
 
     def _witness(self, calls: Iterable[Specimen], atom: Atom | None) -> Specimen | None:
         """A call that is looser, and in which the atom's rule has a vote."""
+        owner = self.strict if atom and atom.source is self.strict.source else self.loose
         for call in calls:
             decisions = self.strict.decide(call), self.loose.decide(call)
             if STRICTNESS[decisions[1].effect] < STRICTNESS[decisions[0].effect] and (
-                atom is None or any(_takes_part(atom, side, call) for side in (self.strict, self.loose))
+                atom is None or owner.applies(atom, call)
             ):
                 return call
         return None
@@ -141,9 +149,8 @@ class _Search:
             return True  # what it replaces is looked at as a lifted restriction
         if atom.effect == "ask" and (atom.selection in strict.granted or self._displaces_nothing(atom)):
             return True
-        for holder in strict.prover.holders(atom):
-            if holder.effect == "allow" and atom.effect == "allow":
-                return True
+        if atom.effect == "allow" and any(each.effect == "allow" for each in strict.prover.holders(atom)):
+            return True
         # Under a restriction that holds all of it, it can only loosen a default of deny into an ask.
         enough = ("deny",) if "deny" in strict.defaults.values() else ("ask", "deny")
         if any(each.effect in enough and not each.default for each in loose.prover.holders(atom)):
@@ -167,7 +174,7 @@ class _Search:
 
     def _is_allowed_by_risk(self, atom: Atom) -> bool:
         """Reading in the project needs no rule, unless it names a secret; nor does a quiet exact command."""
-        when, unruled = atom.when, Engine(Policy(self.strict.policy.place, []))
+        when = atom.when
         inside = (
             when.data.keys() == {"read"} and when.read[0].anchor in ("here", "slash") and not when.read[0].ups
         )
@@ -177,22 +184,13 @@ class _Search:
         if not atom.single or not (inside or exact):
             return False
         calls = specimens.specimens(when, atom, self.loose.policy)
-        decisions = [unruled.resolve(tool, args) for tool, args in calls if tool != "Edit"]
+        decisions = [self.unruled.resolve(tool, args) for tool, args in calls if tool != "Edit"]
         return all(each and all(step.action.level < DOUBT for step in each.trace) for each in decisions)
 
     def _still_holds(self, atom: Atom) -> bool:
         return any(
             STRICTNESS[holder.effect] >= STRICTNESS[atom.effect] for holder in self.loose.prover.holders(atom)
         )
-
-
-def _takes_part(atom: Atom, side: _Side, call: Specimen) -> bool:
-    if atom.source is not side.source:
-        return False
-    actions = side.decide(call).call
-    matcher = side.policy.matcher(actions)
-    rules: list[LoadedRule] = [atom.whole]
-    return any(match.rule in rules for action in actions.actions for match in matcher.matches(action))
 
 
 def _changed_declarations(strict: Source, loose: Source) -> Iterator[tuple[str, list[Specimen]]]:

@@ -22,7 +22,7 @@ def suggest(calls: Iterable[Past], engine: Engine, layer: Layer, most: int, leas
     """Up to `most` rules for that layer, each of which saves at least `least` prompts."""
     needs: Counter[frozenset[str]] = Counter()
     examples: dict[frozenset[str], Past] = {}
-    totals = {"calls": 0, "asks": 0}
+    totals = {"saved": 0, "calls": 0, "asks": 0}
     for past in calls:
         decision = past.decided_by(engine)
         totals["calls"] += 1
@@ -42,10 +42,10 @@ def suggest(calls: Iterable[Past], engine: Engine, layer: Layer, most: int, leas
             chosen += [
                 {"rule": json.loads(each), "count": count, "shared": len(more)} for each in sorted(more)
             ]
-            totals["saved"] = totals.get("saved", 0) + count
+            totals["saved"] += count
         else:
             del needs[need]
-    return {"saved": 0} | totals | {"suggestions": chosen}
+    return totals | {"suggestions": chosen}
 
 
 def _best(

@@ -17,7 +17,7 @@ from layerperm.policy.source import PAGE
 
 #: A rule's attributes, with its selectors under `when` and `unless`. What is left out has its default.
 Draft = dict[str, Any]
-_PLACES = ("read", "write", "host")
+PLACES = ("read", "write", "host")
 
 
 class Builder:
@@ -108,8 +108,8 @@ class Builder:
 
 def _atoms(when: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Selectors with one value each in their main list, so that adding or removing a value shows."""
-    places = [(kind, value) for kind in _PLACES for value in when.get(kind, ())]
-    rest = {kind: values for kind, values in when.items() if kind not in _PLACES}
+    places = [(kind, value) for kind in PLACES for value in when.get(kind, ())]
+    rest = {kind: values for kind, values in when.items() if kind not in PLACES}
     if not places and (lists := [kind for kind in rest if kind != "args"]):
         main = "branch" if "branch" in lists and len(rest.get("command", ())) < 2 else lists[0]
         places = list(zip(itertools.repeat(main), rest.pop(main)))

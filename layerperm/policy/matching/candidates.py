@@ -8,7 +8,7 @@ from layerperm.policy.matching.spelling import restricted_spellings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Collection, Iterable, Sequence
 
     from layerperm.model import Action, Call, Command
     from layerperm.policy.layers import Policy
@@ -148,16 +148,15 @@ class Candidates:
             self._imagine(command, words)
         return [*rules, *self.paths, *self.commands]
 
+    def _restricts(self, programs: Collection[str]) -> bool:
+        return any(rule.effect != "allow" for rule in self.index.find("program", programs, affixes=False))
+
     def _imagine(self, command: Command, words: Sequence[str]) -> None:
         index = self.index
         names = {word: command.program_named(word) for word in set(words)}
         restricted = index.by_words.keys() & names.values()
-        if any(rule.effect != "allow" for rule in index.find("program", set(names.values()), affixes=False)):
-            restricted |= {
-                name
-                for name in names.values()
-                if any(rule.effect != "allow" for rule in index.find("program", (name,), affixes=False))
-            }
+        if self._restricts(set(names.values())):  # seldom, so all are first looked up at once
+            restricted |= {name for name in names.values() if self._restricts((name,))}
         seen = set()
         for place, word in enumerate(words if restricted else ()):
             if names[word] not in restricted:
